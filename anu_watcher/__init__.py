@@ -1,0 +1,1 @@
+"""anu-watcher answers the mechanical questions about coding agents' pull requests."""

@@ -1,0 +1,82 @@
+"""Tasks as the workspace has them, and the chains that follow-ups form."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from anu_watcher.model.callback import Received
+from anu_watcher.model.errors import InputError
+from anu_watcher.model.finding import Note
+from anu_watcher.model.handoff import Authorization, Handoff
+from anu_watcher.model.remote import identity
+from anu_watcher.model.scope import Scope
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a task lives. It is remembered, so that a broken handoff or a changed `origin` does not move the task."""
+
+    file: str
+    worktree: str
+    branch: str
+    remote: str | None
+
+
+@dataclass(frozen=True)
+class Task:
+    id: str
+    place: Place | None = None
+    handoff: Handoff | None = None  # None while it is broken, and for a stray callback
+    handoff_bytes: bytes = b""
+    handoff_version: str = ""
+    notes: tuple[Note, ...] | None = None
+    notes_version: str = ""
+    callback: Received | None = None
+    problems: tuple[InputError, ...] = ()
+    callbacks_version: str = ""
+
+    @property
+    def chain_key(self) -> str:
+        place = self.place
+        return f"{identity(place.remote)} {place.branch}" if place and place.remote else self.id
+
+
+@dataclass(frozen=True)
+class Chain:
+    """The tasks on one remote and branch, in natural order of id. The last one leads."""
+
+    tasks: tuple[Task, ...]
+
+    @property
+    def leader(self) -> Task:
+        return self.tasks[-1]
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return tuple(task.id for task in self.tasks)
+
+    @property
+    def handoffs(self) -> tuple[Handoff, ...]:
+        return tuple(task.handoff for task in self.tasks if task.handoff)
+
+    @property
+    def readable(self) -> bool:
+        return len(self.handoffs) == len(self.tasks)
+
+    @property
+    def file(self) -> Path:
+        assert self.leader.place
+        return Path(self.leader.place.file)
+
+    @property
+    def scope(self) -> Scope:
+        return Scope.of(self.handoffs)
+
+    @property
+    def authorizations(self) -> tuple[Authorization, ...]:
+        """A follow-up that repeats an id repeats that authorization, and gains no rounds by it."""
+        return tuple({grant.id: grant for handoff in self.handoffs for grant in handoff.authorizations}.values())
+
+    @property
+    def version(self) -> str:
+        """Changes when any input file does."""
+        return " ".join(f"{t.id}={t.handoff_version},{t.notes_version},{t.callbacks_version}" for t in self.tasks)

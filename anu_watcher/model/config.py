@@ -1,0 +1,188 @@
+"""The settings of config.toml, each with its default."""
+
+import os
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+from anu_watcher.model.errors import FieldError, InputError
+from anu_watcher.model.paths import repo_path
+from anu_watcher.model.validation import nearest, unknown_keys, validate_quickly
+
+Recipient = Literal["agent", "chair", "collector"]
+
+
+def tidy(model: object, **values: object) -> None:
+    """Lets a frozen dataclass settle the spelling of its fields while it is being built."""
+    vars(model).update(values)
+
+
+def require_positive(model: object, *names: str) -> None:
+    for name in names:
+        if not 0 < getattr(model, name) < 1e9:
+            raise FieldError(name, "should be a number above 0")
+
+
+@dataclass(frozen=True)
+class GitHubSettings:
+    api_url: str = "https://api.github.com"
+    commit_status: bool = False
+    comment: bool = False
+    request_review: bool = False
+    chairs: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not self.api_url.startswith(("https://", "http://")) or "@" in self.api_url:
+            raise FieldError("api_url", "should be an http or https URL without credentials")
+        tidy(self, api_url=self.api_url.rstrip("/"), chairs=tuple(map(account, self.chairs)))
+
+
+def account(login: str) -> str:
+    """GitHub's two APIs spell a bot differently, and logins ignore case."""
+    return login.strip().lstrip("@").casefold().removesuffix("[bot]")
+
+
+@dataclass(frozen=True)
+class FindingSettings:
+    max_fix_lines: int = 40
+    cues: Path | None = None
+    protected_paths: tuple[str, ...] = (
+        ".github/workflows",
+        ".github/actions",
+        ".gitlab-ci.yml",
+        ".circleci",
+        ".buildkite",
+        ".ci",
+        "azure-pipelines.yml",
+        "Jenkinsfile",
+        "CODEOWNERS",
+        ".github/CODEOWNERS",
+        "docs/CODEOWNERS",
+        ".pre-commit-config.yaml",
+        "**/anu-watcher/config.toml",
+        "**/.anu-watcher/**",
+    )
+    second_opinion: tuple[str, ...] = ()
+    second_opinion_seconds: float = 60
+
+    def __post_init__(self) -> None:
+        require_positive(self, "max_fix_lines", "second_opinion_seconds")
+        tidy(self, protected_paths=tuple(repo_path(path, "protected_paths") for path in self.protected_paths))
+
+
+@dataclass(frozen=True)
+class HeadAdvanceSettings:
+    default_rounds: int = 0
+    pin_on: Literal["pr_open", "callback"] = "pr_open"
+
+    def __post_init__(self) -> None:
+        if self.default_rounds < 0:
+            raise FieldError("default_rounds", "should be 0 or more")
+
+
+@dataclass(frozen=True)
+class HygieneSettings:
+    allow: tuple[str, ...] = ()
+    deny: tuple[str, ...] = ()
+    allow_expected_report: bool = True
+    strict_documents: bool = False
+
+    def __post_init__(self) -> None:
+        tidy(self, **{name: tuple(repo_path(p, name) for p in getattr(self, name)) for name in ("allow", "deny")})
+
+
+@dataclass(frozen=True)
+class LocationSettings:
+    volatile_roots: tuple[str, ...] = ("/tmp", "/var/tmp", "/dev/shm")
+
+
+@dataclass(frozen=True)
+class ReadySettings:
+    require_checks: bool = True
+    require_review: bool = True
+
+
+@dataclass(frozen=True)
+class NotifySettings:
+    urls: tuple[str, ...] = ()
+    burst_seconds: float = 2
+
+    def __post_init__(self) -> None:
+        require_positive(self, "burst_seconds")
+
+
+@dataclass(frozen=True)
+class Hook:
+    to: Recipient
+    command: tuple[str, ...]
+    timeout_seconds: float = 30
+    attempts: int = 4
+
+    def __post_init__(self) -> None:
+        require_positive(self, "timeout_seconds", "attempts")
+        if not self.command:
+            raise FieldError("command", "should name a program")
+
+
+@dataclass(frozen=True)
+class ReviewerSettings:
+    login: str
+    id: int
+    format: Literal["gemini", "coderabbit", "codex", "cursor", "copilot", "plain"] | None = None
+    review_command: str | None = None
+
+
+@dataclass(frozen=True)
+class Config:
+    workspace: Path = Path()
+    state_dir: Path = Path(".anu-watcher")
+    poll_seconds: float = 10
+    stall_minutes: float = 60
+    retention_days: float = 30
+    github: GitHubSettings = field(default_factory=GitHubSettings)
+    findings: FindingSettings = field(default_factory=FindingSettings)
+    head_advance: HeadAdvanceSettings = field(default_factory=HeadAdvanceSettings)
+    hygiene: HygieneSettings = field(default_factory=HygieneSettings)
+    location: LocationSettings = field(default_factory=LocationSettings)
+    ready: ReadySettings = field(default_factory=ReadySettings)
+    notify: NotifySettings = field(default_factory=NotifySettings)
+    hooks: tuple[Hook, ...] = ()
+    reviewers: tuple[ReviewerSettings, ...] = ()
+
+    def __post_init__(self) -> None:
+        require_positive(self, "poll_seconds", "stall_minutes", "retention_days")
+
+    def folder(self, name: str) -> Path:
+        return self.workspace / "memory" / name
+
+
+LOG_NAME = "watcher.log"
+INPUT_FOLDERS = ("handoffs", "findings", "callbacks")
+EVIDENCE_FOLDERS = ("reports", "artifacts")
+OUTPUT_FOLDERS = ("events", "envelopes", "ledger")
+FOLDERS = (*INPUT_FOLDERS, *EVIDENCE_FOLDERS, *OUTPUT_FOLDERS)
+
+
+def parse_config(data: dict[str, object], file: Path) -> Config:
+    for prefix, key, unused in unknown_keys(Config, data):
+        hint = f"; did you mean {prefix}{known}?" if (known := nearest(key, unused, 0.4)) else ""
+        raise InputError(f"is not a setting{hint}", file, prefix + key)
+    config = validate_quickly(Config, data, file)
+
+    def place(path: Path | str) -> Path:
+        return Path(os.path.normpath(file.parent / os.path.expanduser(path)))
+
+    def command(words: tuple[str, ...]) -> tuple[str, ...]:
+        return (str(place(words[0])), *words[1:]) if words and "/" in words[0] else words
+
+    findings = config.findings
+    return replace(
+        config,
+        workspace=place(config.workspace),
+        state_dir=place(config.state_dir),
+        findings=replace(
+            findings, cues=findings.cues and place(findings.cues), second_opinion=command(findings.second_opinion)
+        ),
+        location=LocationSettings(tuple(str(place(root)) for root in config.location.volatile_roots)),
+        hooks=tuple(replace(hook, command=command(hook.command)) for hook in config.hooks),
+    )

@@ -1,0 +1,26 @@
+"""What a task may touch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from anu_watcher.model.handoff import Handoff
+
+
+@dataclass(frozen=True)
+class Scope:
+    task_ids: tuple[str, ...] = ()
+    expected: tuple[str, ...] = ()
+    reports: tuple[str, ...] = ()
+    forbidden: tuple[str, ...] = ()
+    artifact_pr: bool = False
+
+    @classmethod
+    def of(cls, chain: Sequence[Handoff]) -> "Scope":
+        """The union over a chain of follow-ups, whose last member leads."""
+        return cls(
+            task_ids=tuple(handoff.task_id for handoff in chain),
+            expected=tuple(path for handoff in chain for path in handoff.expected_files),
+            reports=tuple(handoff.expected_report for handoff in chain if handoff.expected_report),
+            forbidden=tuple(path for handoff in chain for path in handoff.forbidden_paths),
+            artifact_pr=bool(chain) and chain[-1].pr_kind == "artifact",
+        )

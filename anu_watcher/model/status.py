@@ -1,0 +1,72 @@
+"""How tasks stand. These are plain dictionaries, so that `status` can show a thousand without validating them."""
+
+from collections.abc import Iterable
+
+from typing_extensions import TypedDict
+
+from anu_watcher.model.config import Recipient
+from anu_watcher.model.messages import Marker
+from anu_watcher.model.verdict import Kind, State, Topic
+
+
+class Condition(TypedDict):
+    """A verdict that holds."""
+
+    task_id: str
+    topic: Topic
+    key: str
+    subject: str
+    parts: list[str]
+    told: list[Recipient]
+    marker_ids: list[str]  # one for each time that it grew
+    marker: Marker  # the last one written
+    now: Marker  # the same, had it been written on the latest pass
+
+
+class View(TypedDict):
+    task_id: str
+    state: State
+    phase: State  # WORKING, WATCHING or CLOSED: the state when nothing is open
+    led_by: str | None
+    head_sha: str | None
+    pr_head_sha: str | None
+    pr_url: str | None
+    rounds_left: int
+    ending: str | None  # how it closed
+    unknown: str | None
+    waiting_for: list[str]
+    other_threads: list[dict[str, str | None]]
+    checked_at: str | None
+
+
+def blank_view(task_id: str) -> View:
+    return View(
+        task_id=task_id,
+        state=State.UNKNOWN,
+        phase=State.WORKING,
+        led_by=None,
+        head_sha=None,
+        pr_head_sha=None,
+        pr_url=None,
+        rounds_left=0,
+        ending=None,
+        unknown="not judged yet",
+        waiting_for=[],
+        other_threads=[],
+        checked_at=None,
+    )
+
+
+def state_of_condition(condition: Condition) -> State:
+    kind = condition["marker"]["kind"]
+    if kind in (Kind.INPUT_INVALID, Kind.SOURCE_UNAVAILABLE):
+        return State.UNKNOWN
+    if kind == Kind.READY_TO_MERGE:
+        return State.READY
+    return State.NEEDS_CHAIR if {"chair", "collector"} & {*condition["told"]} else State.FIXING
+
+
+def state_of(view: View, conditions: Iterable[Condition]) -> State:
+    states = {*map(state_of_condition, conditions), *[State.UNKNOWN] * bool(view["unknown"])}
+    order = (State.UNKNOWN, State.NEEDS_CHAIR, State.FIXING, State.READY)
+    return next((state for state in order if state in states and view["phase"] != State.CLOSED), view["phase"])
