@@ -1,0 +1,1 @@
+"""Turns a review bot's comment into severity, prose and code."""

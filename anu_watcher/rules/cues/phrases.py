@@ -1,0 +1,80 @@
+"""Finds phrases in English, Korean and Japanese, in one pass over a sentence however many phrases there are."""
+
+import posixpath
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+
+import ahocorasick
+import bracex
+
+Spans = dict[str, list[tuple[int, int]]]
+
+_HARMLESS = "@harmless"
+_MAX_SENTENCE = 600
+_TOKEN = re.compile(r"[a-z0-9]+|[가-힣]+|[^\W_a-z0-9가-힣]+")
+_FILE_NAME = re.compile(
+    r"(?<![\w./-])[\w./-]{1,120}\.(?:py|sh|[cm]?[jt]sx?|go|rs|java|kts?|rb|php|cs|cpp|hpp|swift|dart|vue|svelte|json|toml"
+    r"|ya?ml|md|sql|s?css|html|xml|gradle|txt|lock|ini|cfg|proto|prisma|tf)(?![\w(])|\b(?:Dockerfile|Makefile|README)\b",
+    re.ASCII,
+)
+_NOT_A_FILE = re.compile(
+    r"(?i)(?:node|next|nuxt|vue|react|three|express|chart|d3|nest)\.js|(?:res|req|resp|response|request)\.json"
+)
+
+
+def sentences(prose: str) -> Iterator[str]:
+    for sentence in re.split(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])|\n", prose):
+        # Overlapping pieces keep the time linear when a "sentence" never ends.
+        for start in range(0, len(sentence), _MAX_SENTENCE - 100):
+            yield sentence[start : start + _MAX_SENTENCE]
+
+
+def _words(text: str) -> str:
+    return " ".join(_TOKEN.findall(unicodedata.normalize("NFKC", text).lower()))
+
+
+def _spellings(phrase: str) -> Iterator[str]:
+    """English is whole words unless it ends in `*`. Korean takes any ending and spacing. Japanese is a substring."""
+    for variant in bracex.expand(phrase, limit=0):
+        if not (words := _words(variant)):
+            continue
+        start = " " if re.match("[a-z0-9가-힣]", words) else ""
+        end = " " if words[-1].isascii() and not variant.endswith("*") else ""
+        first, *rest = re.split("(?<=[가-힣]) (?=[가-힣])", words)
+        for gaps in product((" ", ""), repeat=len(rest)):
+            yield start + first + "".join(map(str.__add__, gaps, rest)) + end
+
+
+class PhraseFinder:
+    def __init__(self, terms: Mapping[str, Sequence[str]]) -> None:
+        meanings: dict[str, list[str]] = defaultdict(list)
+        for term, phrases in terms.items():
+            for spelling in dict.fromkeys(spelling for phrase in phrases for spelling in _spellings(phrase)):
+                meanings[spelling].append(term)
+        self._automaton = ahocorasick.Automaton()
+        for spelling, found in meanings.items():
+            self._automaton.add_word(spelling, (len(spelling), found))
+        self._automaton.make_automaton()
+
+    def find(self, sentence: str, path: str) -> Spans:
+        """Where each term occurs. A hit inside a harmless phrase, such as "dependency injection", is dropped."""
+
+        def name_file(match: re.Match[str]) -> str:
+            is_own = posixpath.basename(match[0]) == posixpath.basename(path)
+            return " ownfile " if is_own else match[0] if _NOT_A_FILE.fullmatch(match[0]) else " otherfile "
+
+        sentence = re.sub(r"(?<![\w-])--(?=[a-z])", " cliflag ", _FILE_NAME.sub(name_file, sentence))
+        sentence = re.sub("`[^`]+`", lambda code: re.sub("(?<=[a-z])(?=[A-Z])", " ", code[0]), sentence)
+        hits = [
+            (end + 1 - size, end + 1, terms) for end, (size, terms) in self._automaton.iter(f" {_words(sentence)} ")
+        ]
+        harmless = [(start, end) for start, end, terms in hits if _HARMLESS in terms]
+        spans: Spans = {}
+        for start, end, terms in hits:
+            if not any(left <= start and end <= right + 1 for left, right in harmless):
+                for term in terms:
+                    spans.setdefault(term, []).append((start, end))
+        return spans
