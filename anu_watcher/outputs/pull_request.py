@@ -1,0 +1,69 @@
+"""The verdict, shown on the pull request. Nothing here names a path on the watcher's host."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from anu_watcher.model.pull import STATUS_CONTEXT
+from anu_watcher.model.status import Condition
+from anu_watcher.model.text import printable
+from anu_watcher.model.verdict import Kind, Topic
+from anu_watcher.system.github_api import GitHubApi
+
+_BLOCKING = (
+    Kind.HEAD_ADVANCE_UNAUTHORIZED,
+    Kind.HEAD_DIVERGED,
+    Kind.HANDOFF_STALE,
+    Kind.PR_DIFF_CONTAMINATED,
+    Kind.CHAIR_REQUIRED,
+)
+_ABOUT_THE_REPOSITORY = (Topic.HEAD, Topic.FINDINGS, Topic.WHOLE_DIFF, Topic.HYGIENE, Topic.READINESS, Topic.SILENCE)
+_MAX_COMMENT = 60_000
+
+
+def status(repo: str, head: str, conditions: Sequence[Condition], vouched: bool) -> dict[str, Any]:
+    """`vouched`: the head is the accepted one, and everything about it could be read."""
+    kinds = sorted({kind for condition in conditions if (kind := condition["marker"]["kind"]) in _BLOCKING})
+    if kinds:
+        state, description = "failure", ", ".join(kinds)[:140]
+    else:
+        state, description = (
+            ("success", "Accepted and clean") if vouched else ("pending", "Not accepted yet, or not readable")
+        )
+    body = {"state": state, "context": STATUS_CONTEXT, "description": description}
+    return {"path": f"/repos/{repo}/statuses/{head}", "body": body}
+
+
+def summary(conditions: Sequence[Condition]) -> str:
+    lines: list[str] = []
+    for condition in conditions:
+        marker = condition["now"]
+        if condition["topic"] not in _ABOUT_THE_REPOSITORY or marker["kind"] == Kind.HANDOFF_STALE:
+            lines.append(marker["kind"])
+            continue
+        lines.append(f"{marker['kind']}: {marker['summary']}")
+        lines += (f"  - {reason['detail']}" for reason in marker["reasons"][:20] if reason["code"] != "ruling")
+        lines += (f"  $ {command}" for command in marker["details"].get("cleanup", []))
+    # Inside a fence that the text cannot close, nothing is a mention, a link or HTML.
+    text = re.sub("`{20,}", "`" * 20, "\n".join(map(printable, lines)))
+    text = text if len(text) <= _MAX_COMMENT else text[:_MAX_COMMENT].rpartition("\n")[0] + "\n…"
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"**anu-watcher**\n\n{fence}text\n{text}\n{fence}" if lines else "**anu-watcher**: nothing is open."
+
+
+def comment(repo: str, number: int, tag: str, text: str) -> dict[str, Any]:
+    return {"repo": repo, "number": number, "tag": f"<!-- anu-watcher {tag} -->", "text": text}
+
+
+def send(api: GitHubApi, payload: dict[str, Any]) -> None:
+    """A comment is looked up by its tag first, so that a restart at any moment never posts it twice."""
+    if "path" in payload:
+        return api.write("POST", payload["path"], payload["body"])
+    issues, body = f"/repos/{payload['repo']}/issues", f"{payload['text']}\n\n{payload['tag']}"
+    comments = f"{issues}/{payload['number']}/comments"
+    for existing in api.items(f"{comments}?per_page=100"):
+        if (existing.get("body") or "").rstrip().endswith(payload["tag"]):
+            if existing["body"] != body:
+                api.write("PATCH", f"{issues}/comments/{existing['id']}", {"body": body})
+            return None
+    return api.write("POST", comments, {"body": body})

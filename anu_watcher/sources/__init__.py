@@ -1,0 +1,1 @@
+"""Reading the world: the workspace, worktrees, git remotes and GitHub."""

@@ -1,0 +1,48 @@
+"""Plain git, where the branch is the pull request."""
+
+from collections.abc import Sequence
+
+from anu_watcher.model.errors import Unavailable
+from anu_watcher.model.pull import Pull, Sighting, Target
+from anu_watcher.sources.mirror import Mirror
+
+
+class PlainGit:
+    def __init__(self, mirror: Mirror) -> None:
+        self._mirror = mirror
+
+    def sweep(self, targets: Sequence[Target]) -> dict[str, str]:
+        listing = self._mirror.list_remote()
+        return {each.task_id: _mark(each, listing.tips, each.base_branch or listing.default_branch) for each in targets}
+
+    def observe(self, target: Target, since: float) -> Sighting:
+        tips = self._mirror.refresh(since)
+        base_branch = target.base_branch or self._mirror.default_branch()
+        mark, head = _mark(target, tips, base_branch), tips.get(target.branch)
+        if not head and not target.last_head:
+            return Sighting(mark)
+        if not base_branch or not (base := tips.get(base_branch)):
+            cause = f"it has no branch {base_branch}" if base_branch else "it has no default branch"
+            raise Unavailable(self._mirror.name, cause, "Set base_branch in the handoff")
+        if head and self._mirror.merge_bases(base, head) != [head]:
+            return Sighting(mark, Pull("open", head, base, base_branch))
+        last = target.last_head and self._mirror.commit(target.last_head)
+        last_was_merged = bool(last and self._mirror.is_ancestor(last, base))
+        if not head:
+            return Sighting(mark, Pull("merged" if last_was_merged else "closed", target.last_head or ""))
+        if last_was_merged or not self._on_mainline(head, base):
+            return Sighting(mark, Pull("merged", head))
+        # It has no commits of its own: not yet, or not any more.
+        return Sighting(mark, Pull("open", head, base, base_branch) if target.last_head else None)
+
+    def pushers(self, target: Target, pull: Pull, accepted: str) -> set[str] | None:
+        return None
+
+    def _on_mainline(self, commit: str, base: str) -> bool:
+        newer = self._mirror.ask("rev-list", "--first-parent", "--parents", base, f"^{commit}").text
+        return not newer or newer.rpartition("\n")[2].split()[1:2] == [commit]
+
+
+def _mark(target: Target, tips: dict[str, str], base_branch: str | None) -> str:
+    head = tips.get(target.branch)
+    return f"{head} {tips.get(base_branch or '')}" if head else "absent"

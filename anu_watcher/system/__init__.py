@@ -1,0 +1,1 @@
+"""Plumbing: files, child processes, git, HTTP and the log."""
