@@ -1,0 +1,3 @@
+from anu_watcher.cli import main
+
+main()

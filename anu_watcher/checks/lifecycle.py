@@ -1,0 +1,75 @@
+"""Closure, silence and readiness."""
+
+from anu_watcher.checks.accepted_head import named_head
+from anu_watcher.checks.context import Pass
+from anu_watcher.model.errors import Unavailable
+from anu_watcher.model.pull import Pull
+from anu_watcher.model.verdict import PER_TASK, State, Topic
+from anu_watcher.rules import lifecycle as rule
+
+_OBJECTIONS = (Topic.HEAD, Topic.FINDINGS, Topic.WHOLE_DIFF, Topic.HYGIENE, Topic.LOCATION)
+
+
+def close(run: Pass, pull: Pull) -> None:
+    memory = run.memory
+    if not memory.closed:
+        accepted = named_head(run) or memory.head
+        open_summaries = [condition["now"]["summary"] for condition in run.board.open(*_OBJECTIONS)]
+        verdict = rule.closed(pull, bool(accepted and pull.head.startswith(accepted)), open_summaries)
+        run.board.announce(verdict)
+        run.view["waiting_for"], run.view["ending"] = [], verdict.summary
+    memory.closed, run.view["phase"], run.view["other_threads"], run.withdraws_orders = True, State.CLOSED, [], True
+    memory.waiting_since.clear()
+    dismissed = dict(memory.dismissed)  # should it reopen, the chair is not asked again
+    for topic in (topic for topic in Topic if topic not in PER_TASK):
+        run.board.answer(topic, [])
+    memory.dismissed.update(dismissed)
+
+
+def wait_for_pull(run: Pass) -> None:
+    run.view["phase"], run.view["waiting_for"] = State.WORKING, ["a pull request"]
+    run.board.answer(Topic.READINESS, [])
+
+
+def check(run: Pass, pull: Pull) -> None:
+    memory, view = run.memory, run.view
+    files = (memory.file_reviews.get(task.id) for task in run.chain.tasks if task.notes is not None)
+    reviewed = rule.reviewed_head(
+        memory.steps, {*(sha for _, sha in pull.reviews), *(each[1] for each in files if each)}
+    )
+    waits = rule.waiting_for(pull, memory.head, reviewed, run.config.ready)
+    view["phase"], view["waiting_for"] = State.WATCHING if memory.head else State.WORKING, waits
+    view["other_threads"] = [vars(thread) for thread in pull.other_threads]
+    if run.in_doubt:
+        if any(condition["subject"] != pull.head for condition in run.board.open(Topic.READINESS)):
+            run.board.answer(Topic.READINESS, [])
+        return
+    _check_silence(run, pull, reviewed)
+    unopposed = not run.board.open(*_OBJECTIONS, Topic.SILENCE)
+    if unopposed and len(waits) == 1 and pull.checks == "unreadable" and run.config.ready.require_checks:
+        advice = "Use a token that can, or set ready.require_checks = false"
+        run.failures.append(Unavailable("GitHub's checks", "the token cannot read them", advice))
+    run.board.answer(Topic.READINESS, [rule.ready(pull, reviewed, memory.rulings)] if unopposed and not waits else [])
+
+
+def _check_silence(run: Pass, pull: Pull, reviewed: str | None) -> None:
+    memory, minutes = run.memory, run.config.stall_minutes
+    if reviewed:
+        memory.old_notices = pull.notices
+    if pull.head != memory.last_head or (run.task.id, "agent") in run.board.mail:
+        memory.waiting_since.pop("agent", None)
+    ordered = any("chair" not in condition["told"] for condition in run.board.open(Topic.FINDINGS, Topic.HYGIENE))
+    silences = {
+        "agent": ordered and not run.board.open(Topic.HEAD),  # a refused push waits for the chair, not the agent
+        "review": run.config.ready.require_review and bool(memory.head) and not reviewed and not pull.draft,
+    }
+    verdicts = []
+    for what, is_silent in silences.items():
+        notices = pull.notices if what == "review" and pull.notices != memory.old_notices else ()
+        if not is_silent:
+            memory.waiting_since.pop(what, None)
+        elif (left := minutes * 60 - memory.waited(what, run.now)) > 0 and not notices:
+            run.wake_in(left)
+        else:
+            verdicts.append(rule.stalled(what, minutes, notices))
+    run.board.answer(Topic.SILENCE, verdicts)

@@ -1,0 +1,79 @@
+"""One pull request, from its review to being ready. Every verdict shown is read from the daemon's own files."""
+
+from pathlib import Path
+from typing import Any
+
+from anu_watcher.cli.demo.stage import Stage
+from anu_watcher.cli.terminal import say, say_folded
+from anu_watcher.model.text import count
+from anu_watcher.system.files import read_toml
+
+FILES: list[dict[str, Any]] = read_toml(Path(__file__).with_name("incident.toml"))["files"]
+EVIDENCE = "task-2712+2-gemini-fix-evidence.md"
+
+
+def comment(file: dict[str, Any]) -> str:
+    badge = f"![{file['severity']}](https://www.gstatic.com/codereviewagent/{file['severity']}-priority.svg)"
+    return f"{badge}\n\n{file['finding']}"
+
+
+def tell(stage: Stage) -> None:
+    paths = [file["path"] for file in FILES]
+    findings = [
+        {"id": f"f{n}", "path": f["path"], "line": f["line"], "body": comment(f)} for n, f in enumerate(FILES, 1)
+    ]
+
+    _scene("1. An agent pushes task-2712, with one round of fixes authorized. Gemini leaves four findings.")
+    stage.make_repository()
+    stage.push("Add the dispatcher", {file["path"]: file["before"] for file in FILES})
+    stage.watcher(stage.worktree, "track", "--task", "task-2712", "--rounds", "1", "--expected", *paths)
+    stage.post(findings)
+    _hear(stage, "agent")
+
+    _scene("2. The agent pushes the fix, with 131 lines of evidence beside it. Nobody updates the handoff.")
+    stage.push("Fix the findings", {file["path"]: file["after"] for file in FILES} | {EVIDENCE: "checked\n" * 131})
+    [leak] = _hear(stage, "agent")["markers"]
+
+    _scene("3. A follow-up, task-2712+1, runs the cleanup that was printed, and pushes.")
+    stage.watcher(stage.worktree, "track", "--task", "task-2712+1", "--expected", *paths)
+    for command in leak["details"]["cleanup"]:
+        say(f"   $ {command}", fg="cyan")
+        stage.run(stage.worktree, "sh", "-c", command)
+    stage.push("Take the evidence out of the PR", {})
+    stage.watcher(stage.root, "recheck", "task-2712+1")
+    _show(stage.new_markers())
+
+    _scene("4. It runs its finish script in the main checkout, not in its worktree.")
+    stage.watcher(stage.clone, "envelope", "write", "--task", "task-2712+1")
+    _hear(stage, "collector")
+
+    _scene("5. It finishes again, in the right place.")
+    stage.watcher(stage.worktree, "envelope", "write", "--task", "task-2712+1")
+    _hear(stage, "collector")
+
+    _scene("6. The threads are resolved.")
+    stage.post([finding | {"resolved": True} for finding in findings])
+    _hear(stage, "chair")
+
+    _scene("$ anu-watcher status")
+    for line in stage.watcher(stage.root, "status").splitlines():
+        say(line)
+    to_chair = sum(envelope["to"] == "chair" for envelope in stage.written("envelopes"))
+    _scene(f"The chair got {count(to_chair, 'message')}. Next: `anu-watcher init`.")
+
+
+def _scene(text: str) -> None:
+    say()
+    say_folded(text, bold=True)
+
+
+def _hear(stage: Stage, to: str) -> dict[str, Any]:
+    envelope = stage.await_envelope(to)
+    _show(stage.new_markers())
+    say(f"   → one envelope to the {to}, with {count(len(envelope['markers']), 'marker')}", fg="green")
+    return envelope
+
+
+def _show(markers: list[dict[str, Any]]) -> None:
+    for marker in markers:
+        say_folded(f"{marker['kind']}: {marker['summary']}", 3, dim=marker["kind"] == "CLEARED")

@@ -1,0 +1,125 @@
+"""`preflight`. It runs on every push, so it imports as little as it can."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from anu_watcher.cli.settings import config_if_any
+from anu_watcher.cli.terminal import OBJECTS, json_option, say, say_json
+from anu_watcher.model.config import Config, HygieneSettings
+from anu_watcher.model.errors import InputError, Unavailable
+from anu_watcher.model.handoff import Handoff
+from anu_watcher.model.scope import Scope
+from anu_watcher.model.text import nfc
+from anu_watcher.rules.hygiene import Hygiene
+from anu_watcher.sources.handoff_files import handoff_of, handoffs_with
+from anu_watcher.sources.worktree import Worktree
+from anu_watcher.system.files import real_path
+
+
+@click.command()
+@click.option("--worktree", "folder", type=Path, default=".", metavar="DIR", help="Default: the current folder.")
+@click.option("--base", metavar="REF", help="Default: the handoff's base branch, else the remote's default.")
+@click.option("--head", metavar="REF", help="Default: HEAD.")
+@click.option("--task", help="Default: the tasks on this branch, if there is a config.")
+@click.option("--pre-push", "remote", metavar="REMOTE", help="Judge the refs that git lists for a pre-push hook.")
+@json_option
+def preflight(
+    folder: Path, base: str | None, head: str | None, task: str | None, remote: str | None, as_json: bool
+) -> None:
+    """Check local commits for work artifacts (Rule 3). Exit 1 if any.
+
+    It needs no daemon, handoff or config.
+
+    \b
+    Examples:
+      anu-watcher preflight
+      anu-watcher preflight --base origin/release --json
+    """
+    config, worktree = config_if_any(), Worktree.around(folder)
+    if task and not config:
+        raise InputError("needs a config, to find the task's handoff", field="--task")
+    results = []
+    for tip, branch, pushed_before in (
+        _pushed() if remote else [_checked_out(worktree, head, bool(config and not task))]
+    ):
+        chain = _chain(config, worktree, branch, task) if config else []
+        hygiene = Hygiene(config.hygiene if config else HygieneSettings(), Scope.of(chain))
+        bases = [base] if base else _likely_bases(chain, remote or "origin", pushed_before)
+        results.append(_judge(worktree, hygiene, tip, bases, named=bool(base)))
+
+    paths, cleanup = ([item for result in results for item in result[key]] for key in ("paths", "cleanup"))
+    patterns = {path: pattern for result in results for path, pattern in result["patterns"].items()}
+    if as_json:
+        say_json({"clean": not paths, "paths": paths, "patterns": patterns, "cleanup": cleanup})
+    elif paths:
+        say("PR_DIFF_CONTAMINATED: these do not belong in the PR.", fg="red")
+        for path, pattern in patterns.items():
+            say(f"  {path}  ({pattern})")
+        say("Run this at the top of the worktree, and commit:")
+        for command in cleanup:
+            say(f"  {command}", fg="cyan")
+    elif not remote:
+        say("Clean: the commits carry no work artifacts.")
+    sys.exit(OBJECTS if paths else 0)
+
+
+def _pushed() -> list[tuple[str, str | None, str | None]]:
+    """Each branch that is really being pushed: its new tip, its name on the remote, and its old tip there."""
+    updates = (line.rsplit(" ", 3) for line in sys.stdin.read().splitlines())
+    branches = (update[1:] for update in updates if len(update) == 4 and update[2].startswith("refs/heads/"))
+    return [(new, nfc(ref.removeprefix("refs/heads/")), old) for new, ref, old in branches if new.strip("0")]
+
+
+def _checked_out(worktree: Worktree, head: str | None, needs_branch: bool) -> tuple[str, str | None, None]:
+    # The pre-commit framework reads git's list itself, and passes one ref on in its environment.
+    pushed = os.environ.get("PRE_COMMIT_TO_REF") or os.environ.get("PRE_COMMIT_LOCAL_BRANCH")
+    if pushed and not head:
+        return pushed, os.environ.get("PRE_COMMIT_REMOTE_BRANCH", "").removeprefix("refs/heads/"), None
+    return head or "HEAD", worktree.branch() if needs_branch else None, None
+
+
+def _chain(config: Config, worktree: Worktree, branch: str | None, task: str | None) -> list[Handoff]:
+    def is_here(handoff: Handoff) -> bool:
+        theirs = Worktree.at(real_path(handoff.target_worktree, config.workspace))
+        return bool(theirs and (theirs.common_dir == worktree.common_dir or theirs.origin() == worktree.origin()))
+
+    named = handoff_of(config, task).handoff if task else None
+    branch = named.branch if named else branch
+    on_branch = [file.handoff for file in handoffs_with(config, "branch", branch)] if branch else []
+    return [handoff for handoff in on_branch if handoff == named or is_here(handoff)]
+
+
+def _likely_bases(chain: list[Handoff], remote: str, pushed_before: str | None) -> list[str]:
+    named = next((handoff.base_branch for handoff in reversed(chain) if handoff.base_branch), None)
+    branches = [named] if named else ["HEAD", "main", "master"]
+    tracking = [f"refs/remotes/{each}/{branch}" for each in dict.fromkeys((remote, "origin")) for branch in branches]
+    return [*tracking, *(f"refs/heads/{branch}" for branch in branches), *filter(None, [pushed_before])]
+
+
+def _judge(worktree: Worktree, hygiene: Hygiene, tip: str, bases: list[str], named: bool) -> dict[str, Any]:
+    if not all(name.isprintable() for name in (tip, *bases)):
+        raise InputError("a ref's name cannot hold control characters")
+    head, tree, *found = worktree.resolve(
+        f"{tip}^{{commit}}", f"{bases[0]}^{{tree}}", *(f"{b}^{{commit}}" for b in bases)
+    )
+    if not head:
+        raise InputError(f"{tip} names no commit in {worktree.top}", field="--head")
+    if base := next(filter(None, found), None):
+        start = next(iter(worktree.merge_bases(base, head)), None)
+    elif named and not tree:
+        raise InputError(f"{bases[0]} names no commit in {worktree.top}", field="--base")
+    else:
+        start = tree  # the empty tree, say, to judge every file
+    if not start:
+        cause = (
+            "it shares no history with its base, or is a shallow clone"
+            if base
+            else "it has no base branch to compare with"
+        )
+        raise Unavailable(worktree.name, cause, "Fetch the base, or name one with --base")
+    verdicts = hygiene.check(worktree.changes(start, head), start, head)
+    return verdicts[0].details if verdicts else {"paths": [], "patterns": {}, "cleanup": []}

@@ -1,0 +1,34 @@
+"""`schema`."""
+
+import click
+
+from anu_watcher.model.callback import Callback
+from anu_watcher.model.config import Config
+from anu_watcher.model.finding import Note
+from anu_watcher.model.handoff import Handoff
+from anu_watcher.model.messages import Envelope, Marker
+from anu_watcher.model.text import to_json
+from anu_watcher.model.validation import adapter
+
+_MODELS = {
+    "handoff": Handoff,
+    "findings": list[Note],
+    "callback": Callback,
+    "marker": Marker,
+    "envelope": Envelope,
+    "config": Config,
+}
+
+
+@click.command()
+@click.argument("name", type=click.Choice(list(_MODELS)))
+@click.option("--json", is_flag=True, expose_value=False, help="It always is.")
+def schema(name: str) -> None:
+    """Print the JSON Schema of one of the watcher's files.
+
+    \b
+    Example:
+      anu-watcher schema handoff
+    """
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    click.echo(to_json(dialect | adapter(_MODELS[name]).json_schema(), indent=2))

@@ -1,0 +1,29 @@
+"""The config that a command runs with."""
+
+from pathlib import Path
+
+import click
+
+from anu_watcher.model.config import Config
+from anu_watcher.model.errors import InputError
+from anu_watcher.sources.settings import default_config_file, find_config, load_config
+
+
+def config_file() -> Path | None:
+    return find_config(click.get_current_context().find_root().params["config"])
+
+
+def config_if_any() -> Config | None:
+    return load_config(file) if (file := config_file()) else None
+
+
+def required_config_file() -> Path:
+    if not (file := config_file()):
+        raise InputError(
+            "does not exist. Run `anu-watcher init`, or name a config with --config", default_config_file()
+        )
+    return file
+
+
+def required_config() -> Config:
+    return load_config(required_config_file())

@@ -1,0 +1,1 @@
+"""What keeps passes coming: file events, sweeps, timers, and systemd."""

@@ -1,0 +1,79 @@
+"""inotify, through watchdog. Events only make the watcher quick: sweeps find whatever they miss."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from threading import Lock
+
+from watchdog import events
+from watchdog.observers import Observer
+from watchdog.observers.api import ObservedWatch
+
+from anu_watcher.system.files import signature
+from anu_watcher.system.log import log
+
+MAX_FOLDERS = 400  # each costs a thread
+_KINDS: list[type[events.FileSystemEvent]] = [
+    events.FileCreatedEvent,
+    events.FileClosedEvent,
+    events.FileAttribEvent,
+    events.FileMovedEvent,
+    events.FileDeletedEvent,
+    events.DirCreatedEvent,
+    events.DirMovedEvent,
+    events.DirDeletedEvent,
+    events.EventsLostEvent,
+]
+
+
+class FileEvents(events.FileSystemEventHandler):
+    def __init__(self, changed: Callable[[str], None], lost: Callable[[], None]) -> None:
+        self._changed, self._lost = changed, lost
+        self._observer = Observer()
+        self._watches: dict[str, tuple[tuple[str, bool], ObservedWatch]] = {}
+        self._deleted: set[str] = set()
+        self._complaint: str | None = None
+        self._lock = Lock()
+        self._observer.start()
+
+    def dispatch(self, event: events.FileSystemEvent) -> None:
+        with suppress(Exception):  # it would kill the observer
+            if isinstance(event, events.EventsLostEvent):
+                self._lost()
+            if isinstance(event, events.DirDeletedEvent) and event.src_path in self._watches:
+                self._deleted.add(str(event.src_path))  # a new folder may get the same inode
+            for path in filter(None, (event.src_path, event.dest_path)):
+                self._changed(str(path))
+
+    def follow(self, folders: Mapping[str, bool], only_these: bool = False) -> bool:
+        """Each folder, and whether to look below it. Returns whether a watch began, before which events were missed."""
+        with self._lock:
+            for folder in [folder for folder in self._watches if only_these and folder not in folders]:
+                self._drop(folder)
+            return any([self._follow(folder, below) for folder, below in folders.items()])  # noqa: C419
+
+    def stop(self) -> None:
+        self._observer.stop()
+        self._observer.join(2)
+
+    def _follow(self, folder: str, below: bool) -> bool:
+        state = (signature(folder), below)
+        if folder in self._watches:
+            # A watch on a folder that was deleted or renamed goes silent without failing.
+            if self._watches[folder][0] in (state, (state[0], True)) and folder not in self._deleted:
+                return False
+            self._drop(folder)
+        if not state[0] or len(self._watches) >= MAX_FOLDERS:
+            return False
+        try:
+            self._watches[folder] = (state, self._observer.schedule(self, folder, recursive=below, event_filter=_KINDS))
+        except OSError as error:
+            if self._complaint != error.strerror and not isinstance(error, FileNotFoundError):
+                self._complaint = error.strerror
+                log("file_events_unavailable", "warning", message=f"{folder} is polled instead: {error}")
+            return False
+        return True
+
+    def _drop(self, folder: str) -> None:
+        self._deleted.discard(folder)
+        with suppress(KeyError, OSError):
+            self._observer.unschedule(self._watches.pop(folder)[1])

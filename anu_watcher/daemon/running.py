@@ -1,0 +1,101 @@
+"""The process around the service: its lock, its signals, and reloading."""
+
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from tempfile import TemporaryDirectory
+
+from anu_watcher.daemon import once
+from anu_watcher.daemon.engine import Engine
+from anu_watcher.daemon.systemd import Systemd
+from anu_watcher.model.config import FOLDERS, Config
+from anu_watcher.model.errors import InputError
+from anu_watcher.store import lock
+from anu_watcher.store.database import NAME, Database
+from anu_watcher.system import log
+from anu_watcher.system.token import Tokens
+
+
+@contextmanager
+def sole_judge(config: Config) -> Iterator[None]:
+    with lock.judging(config.state_dir, wait=2) as held:
+        if not held:
+            raise InputError("another anu-watcher is already running on it; see `anu-watcher status`", config.state_dir)
+        yield
+
+
+def new_engine(config: Config, tokens: Tokens) -> Engine:
+    """Only for the holder of the lock."""
+    for name in FOLDERS:
+        with suppress(OSError):  # a folder that is another account's to make is watched for
+            config.folder(name).mkdir(parents=True, exist_ok=True)
+    return Engine(config, Database.open_or_replace(config.state_dir / NAME), tokens)
+
+
+@contextmanager
+def rehearsal(config: Config) -> Iterator[Engine]:
+    """An engine on a copy of the database and mirrors of its own, which changes nothing."""
+    path = config.state_dir / NAME
+    original = Database(path if path.exists() else None)
+    with TemporaryDirectory(prefix="anu-watcher-") as scratch:
+        engine = Engine(replace(config, state_dir=Path(scratch)), original.copy_in_memory(), Tokens(), dry_run=True)
+        original.close()
+        try:
+            yield engine
+        finally:
+            engine.stop()
+
+
+def once_through(config: Config) -> bool:
+    engine = new_engine(config, Tokens())
+    try:
+        return once.judge_all(engine)
+    finally:
+        engine.stop()
+
+
+def serve(config: Config, reread: Callable[[], Config]) -> None:
+    """Until SIGTERM or SIGINT."""
+    from anu_watcher.daemon.service import Service
+
+    signals: SimpleQueue[int] = SimpleQueue()
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, lambda received, _: signals.put(received))
+    tokens, systemd = Tokens(), Systemd()
+    service = Service(new_engine(config, tokens))
+    service.start()
+    log.log("started", message=f"drop a handoff into {config.folder('handoffs')}, or run `anu-watcher track`")
+    systemd.tell("READY=1")
+    while True:
+        try:
+            received = signals.get(timeout=systemd.beat_seconds)
+        except Empty:
+            if service.is_healthy():
+                systemd.tell("WATCHDOG=1")
+            continue
+        if received != signal.SIGHUP:
+            break
+        systemd.tell("RELOADING=1")
+        if new := _usable(reread, config, tokens):
+            service.stop()
+            service = Service(new_engine(config := new, tokens))
+            service.start()
+            log.log("reloaded")
+        systemd.tell("READY=1")
+    systemd.tell("STOPPING=1")
+    service.stop()
+    log.log("stopped")
+
+
+def _usable(reread: Callable[[], Config], current: Config, tokens: Tokens) -> Config | None:
+    try:
+        if (new := reread()).state_dir != current.state_dir:
+            raise InputError("changing it takes a restart", field="state_dir")
+        Engine(new, Database(None), tokens)
+    except InputError as error:
+        log.log("reload_refused", "error", message=f"the last good config stays: {error}")
+        return None
+    return new
