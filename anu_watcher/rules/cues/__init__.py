@@ -52,18 +52,30 @@ class CueFile:
 
 
 @dataclass(frozen=True)
-class _Cue:
-    """`a + b` needs both in one sentence, `a > b` needs b soon after a, and `+ !c` forbids c."""
+class _Clause:
+    """Within one sentence: `a + b` needs both, `a > b` needs b soon after a, and `+ !c` forbids c."""
 
-    name: str
-    concept: Concept
-    text: str
-    is_hint: bool
     runs: tuple[tuple[str, ...], ...]
     forbidden: tuple[str, ...]
 
+    @classmethod
+    def parse(cls, text: str) -> "_Clause":
+        parts = [part.strip() for part in text.split(" + ")]
+        runs = tuple(tuple(part.split(" > ")) for part in parts if not part.startswith("!"))
+        return cls(runs, tuple(part[1:] for part in parts if part.startswith("!")))
+
     def holds(self, spans: Spans) -> bool:
         return not any(term in spans for term in self.forbidden) and all(_follow(run, spans) for run in self.runs)
+
+
+@dataclass(frozen=True)
+class _Cue:
+    """`a & b` needs both clauses, in any sentences of the comment."""
+
+    name: str
+    concept: Concept
+    is_hint: bool
+    clauses: tuple[_Clause, ...]
 
 
 def _follow(run: Sequence[str], spans: Spans) -> bool:
@@ -89,37 +101,41 @@ class Cues:
         self._by_first_term: dict[str, list[_Cue]] = defaultdict(list)
         for name, concept in self._concepts:
             for text in (*concept.cues, *concept.hints):
-                parts = text.split(" + ")
-                runs = tuple(tuple(part.split(" > ")) for part in parts if not part.startswith("!"))
-                forbidden = tuple(part[1:] for part in parts if part.startswith("!"))
-                for term in (*forbidden, *(term for run in runs for term in run)):
-                    if not runs or (term.startswith("@") and term not in words):
-                        raise FieldError(f"concepts.{name}", f"the cue {text!r} names no known words")
+                clauses = tuple(map(_Clause.parse, text.split(" & ")))
+                terms = [term for each in clauses for run in (*each.runs, each.forbidden) for term in run]
+                if not all(each.runs for each in clauses) or any(t[:1] == "@" and t not in words for t in terms):
+                    raise FieldError(f"concepts.{name}", f"the cue {text!r} names no known words")
+                for term in terms:
                     words.setdefault(term, [term])
-                self._by_first_term[runs[0][0]].append(
-                    _Cue(name, concept, text, text in concept.hints, runs, forbidden)
-                )
+                self._by_first_term[terms[0]].append(_Cue(name, concept, text in concept.hints, clauses))
         self._finder = PhraseFinder(words)
 
     def in_prose(self, path: str, prose: str) -> Iterator[Reason]:
         """One reason for each concept that the prose raises, quoting the sentences that raised it."""
-        to_test, hints_count = is_test(path), not (is_test(path) or is_prose(path))
-        decided: set[str] = set()
-        hinted: dict[str, dict[str, str]] = defaultdict(dict)
-        path_words = set(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", path).lower()))
+        holding: dict[str, list[tuple[str, Spans]]] = defaultdict(list)  # term: the sentences that have it
         for sentence in sentences(prose):
-            spans = self._finder.find(sentence, path)
-            for cue in (cue for term in spans for cue in self._by_first_term.get(term, ())):
-                if cue.name in decided or not cue.concept.applies(to_test) or not cue.holds(spans):
+            for term in (spans := self._finder.find(sentence, path)):
+                holding[term].append((sentence, spans))
+
+        def witness(clause: _Clause) -> str:
+            return next((text for text, spans in holding.get(clause.runs[0][0], ()) if clause.holds(spans)), "")
+
+        to_test, hints_count = is_test(path), not (is_test(path) or is_prose(path))
+        path_words = set(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", path).lower()))
+        decided: set[str] = set()
+        hinted: dict[str, list[str]] = defaultdict(list)
+        for cue in (cue for term in holding for cue in self._by_first_term.get(term, ())):
+            if cue.name in decided or not cue.concept.applies(to_test) or (cue.is_hint and not hints_count):
+                continue
+            if not all(quotes := [witness(clause) for clause in cue.clauses]):
+                continue
+            if cue.is_hint:
+                hinted[cue.name].append(quotes[0])
+                quotes = hinted[cue.name]
+                if len(quotes) + (not path_words.isdisjoint(cue.concept.paths)) < _HINTS_NEEDED:
                     continue
-                quotes = [sentence]
-                if cue.is_hint:
-                    hinted[cue.name].setdefault(cue.text, sentence)
-                    quotes = list(hinted[cue.name].values())
-                    if not hints_count or len(quotes) + bool(path_words & {*cue.concept.paths}) < _HINTS_NEEDED:
-                        continue
-                decided.add(cue.name)
-                yield _reason(cue.name, cue.concept, path, quotes)
+            decided.add(cue.name)
+            yield _reason(cue.name, cue.concept, path, quotes)
 
     def in_code(self, path: str, removed: Sequence[str], added: Sequence[str]) -> Iterator[Reason]:
         """A sign counts when the change makes it more or less frequent, so mending a line that has one passes."""

@@ -69,7 +69,8 @@ class PhraseFinder:
         sentence = re.sub(r"(?<![\w-])--(?=[a-z])", " cliflag ", _FILE_NAME.sub(name_file, sentence))
         sentence = re.sub("`[^`]+`", lambda code: re.sub("(?<=[a-z])(?=[A-Z])", " ", code[0]), sentence)
         hits = [
-            (end + 1 - size, end + 1, terms) for end, (size, terms) in self._automaton.iter(f" {_words(sentence)} ")
+            (end + 1 - size, end + 1, terms)
+            for end, (size, terms) in self._automaton.iter(f" sentencestart {_words(sentence)} ")
         ]
         harmless = [(start, end) for start, end, terms in hits if _HARMLESS in terms]
         spans: Spans = {}

@@ -1,0 +1,72 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.support.github import TOKEN, GitHub
+from tests.support.github_schema import SCHEMA_FILE
+from tests.support.sandbox import GIT_ENVIRONMENT, GRANT, Sandbox
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _isolated(monkeypatch, tmp_path):
+    """No test sees the developer's config, token or proxy."""
+    for name in os.environ:
+        if name.upper().endswith(("_TOKEN", "_PROXY")) or name in ("ANU_WATCHER_CONFIG", "COLUMNS", "NOTIFY_SOCKET"):
+            monkeypatch.delenv(name)
+    for name, value in (
+        GIT_ENVIRONMENT | dict.fromkeys(("XDG_CONFIG_HOME", "GH_CONFIG_DIR"), str(tmp_path / "xdg"))
+    ).items():
+        monkeypatch.setenv(name, value)
+
+
+@pytest.fixture
+def box(tmp_path):
+    yield (sandbox := Sandbox(tmp_path.resolve()))
+    sandbox.close()
+
+
+@pytest.fixture
+def task(box):
+    """Pushed, authorized for three rounds, and pinned."""
+    task = box.task(authorizations=[GRANT])
+    assert box.once() == []
+    return task
+
+
+@pytest.fixture
+def hub(box):
+    if not SCHEMA_FILE.exists():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "GitHub's schema is missing: `make test` fetches it with npm"
+        )
+    github = GitHub()
+    box.configure(github={"api_url": github.url})
+    box.env["GH_TOKEN"] = TOKEN
+    yield github
+    box.close()
+    github.close()
+    assert not github.mistakes, github.mistakes[0]
+
+
+@pytest.fixture
+def open_pr(box, hub):
+    def open_pr(task_id="task-1", **keys):
+        repository = hub.host("acme/app", box.repo.remote)
+        task = box.task(task_id, **{"authorizations": [GRANT]} | keys)
+        task.pr = hub.open(repository, task.branch)
+        task.amend(repo="acme/app")
+        return task
+
+    return open_pr
+
+
+@pytest.fixture
+def pr_task(box, open_pr):
+    """Like `task`, with a pull request on the stand-in as `.pr`."""
+    task = open_pr()
+    assert box.once() == []
+    return task

@@ -1,0 +1,120 @@
+"""Follow-ups, readiness, closure and silence."""
+
+import shutil
+
+import pytest
+
+from tests.support.sandbox import APP, FIXED, MICRO, codes, put, until
+
+
+def test_the_last_of_a_chain_leads_and_inherits(box, task):
+    task.push({"a-evidence.md": "x"})
+    box.once()
+    task.follow_up("task-1+2", expected_files=["lib.py"])
+    last = task.follow_up("task-1+10", expected_files=["README.md"])
+    assert (box.once(), last.handoff["head_sha"], last.open_kinds()) == ([], task.head, ["PR_DIFF_CONTAMINATED"])
+    task.push({"app.py": FIXED, "lib.py": "LIMIT = 2\n"})
+    task.callback()
+    assert [(m["task_id"], m["kind"]) for m in box.once()] == [
+        (task.id, "CALLBACK_ACCEPTED"),
+        (last.id, "HEAD_ADVANCED"),
+    ]
+    assert (last.status["rounds_left"], task.status["led_by"]) == (2, last.id)
+
+
+def test_when_the_leader_is_removed_its_predecessor_carries_on(box, task):
+    last = task.follow_up("task-1+1")
+    task.push({"app.py": FIXED})
+    box.once()
+    last.file.unlink()
+    assert (box.once(), task.handoff["head_sha"], task.status["rounds_left"]) == ([], task.head, 2)
+
+
+def test_a_removed_handoff_stops_the_watch_and_its_return_repeats_nothing(box, task):
+    task.review(MICRO)
+    box.once()
+    handoff = task.handoff
+    task.file.unlink()
+    assert (box.once(), box.json("status")["tasks"]) == ([], [])
+    put(task.file, handoff)
+    assert (box.once(), task.state) == ([], "FIXING")
+
+
+def test_ready_needs_a_review_that_advances_carry_forward_and_names_each_ruling(box, task):
+    assert task.state == "WATCHING"
+    reviewed = task.head
+    task.review(MICRO)
+    box.once()
+    box.cli("approve", task.id, "--head", task.push({"app.py": APP * 20}))
+    task.amend(expected_files=["*.py"])
+    task.review({"resolved": True})
+    box.once()
+    [ready] = box.markers("READY_TO_MERGE")
+    assert (ready["head_sha"], ready["details"]["reviewed_head"], task.state) == (task.head, reviewed, "READY")
+    approval, amendment = ready["details"]["rulings"]
+    assert "approved the head" in approval and "expected_files" in amendment
+
+
+def test_a_review_does_not_carry_across_a_rewrite(box, task):
+    task.review()
+    box.once()
+    task.git("commit", "--amend", "--message=Reworded")
+    box.cli("approve", task.id, "--head", task.push())
+    assert task.status["waiting_for"] == ["a review"]
+
+
+def test_review_can_be_optional(box, task):
+    box.configure(ready={"require_review": False})
+    assert box.kinds_once() == ["READY_TO_MERGE"]
+
+
+def test_a_branch_with_no_commits_of_its_own_is_not_merged(box):
+    task = box.task(pushed=False)
+    task.git("push", "origin", f"main:refs/heads/{task.branch}")
+    box.repo.push({"lib.py": "LIMIT = 2\n"})
+    assert (box.once(), task.state, "head_sha" in task.handoff) == ([], "WORKING", False)
+
+
+@pytest.mark.parametrize("how", ["merge commit", "fast-forward", "merge and delete", "delete"])
+def test_closure_ends_the_watch_and_the_worktree_checks(box, task, how):
+    if "merge" in how:
+        task.merge()
+    if how == "fast-forward":
+        task.git("push", "origin", "HEAD:main")
+    if "delete" in how:
+        task.git("push", "origin", "--delete", task.branch)
+    shutil.rmtree(task.folder)
+    [marker] = box.once()
+    assert (marker["kind"], marker["details"]["merged"], task.state) == ("PR_CLOSED", how != "delete", "CLOSED")
+    assert [envelope["to"] for envelope in box.envelopes()] == ["collector"]
+
+
+def test_a_merge_around_the_rules_is_never_advanced_and_goes_to_the_chair(box, task):
+    task.review(MICRO)
+    box.once()
+    task.push({"app.py": FIXED})
+    task.merge()
+    assert box.kinds_once() == ["CLEARED", "PR_CLOSED"]
+    [told] = box.envelopes("chair")
+    assert codes(told["markers"][0]) == {"merged_unaccepted", "merged_over_condition"}
+    assert (task.authorities, task.open_kinds()) == ([], [])
+
+
+def test_reopening_resumes_the_watch(box, task):
+    task.git("push", "origin", "--delete", task.branch)
+    box.once()
+    task.push({"app.py": FIXED})
+    assert (box.kinds_once(), task.state) == (["HEAD_ADVANCED"], "WATCHING")
+
+
+@pytest.mark.parametrize(("findings", "code"), [([MICRO], "no_answer"), (None, "no_review")])
+def test_silence_is_stalled_once_and_cleared_by_an_answer(box, findings, code):
+    box.configure(poll_seconds=3600, stall_minutes=0.005, head_advance={"default_rounds": 1})
+    task = box.task()
+    if findings:
+        task.review(*findings)
+    box.start()
+    assert codes(task.await_marker("STALLED")) == {code}
+    task.review({"resolved": True})
+    until(lambda: task.state == "READY")
+    assert len(task.markers("STALLED")) == 1
