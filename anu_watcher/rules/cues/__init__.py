@@ -14,6 +14,7 @@ from anu_watcher.rules.cues.phrases import PhraseFinder, Spans, sentences
 
 _NEAR = 45  # characters between the terms of `a > b`
 _HINTS_NEEDED = 2
+_ROUTINE = "@routine"  # the talk of everyday fixes, which calls for one hint more
 Sign = tuple[str, str]  # a word that must be in the line, which is quick to test; then a regular expression
 
 
@@ -122,6 +123,7 @@ class Cues:
 
         to_test, hints_count = is_test(path), not (is_test(path) or is_prose(path))
         path_words = set(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", path).lower()))
+        needed = _HINTS_NEEDED + (_ROUTINE in holding)
         decided: set[str] = set()
         hinted: dict[str, list[str]] = defaultdict(list)
         for cue in (cue for term in holding for cue in self._by_first_term.get(term, ())):
@@ -132,7 +134,7 @@ class Cues:
             if cue.is_hint:
                 hinted[cue.name].append(quotes[0])
                 quotes = hinted[cue.name]
-                if len(quotes) + (not path_words.isdisjoint(cue.concept.paths)) < _HINTS_NEEDED:
+                if len(quotes) + (not path_words.isdisjoint(cue.concept.paths)) < needed:
                     continue
             decided.add(cue.name)
             yield _reason(cue.name, cue.concept, path, quotes)
