@@ -6,6 +6,7 @@ from anu_watcher.model.pull import Pull
 from anu_watcher.model.verdict import Topic
 from anu_watcher.rules import whole_diff
 from anu_watcher.sources import history
+from anu_watcher.sources.leaks import leaks
 from anu_watcher.sources.mirror import Mirror
 
 
@@ -15,7 +16,7 @@ def check(run: Pass, pull: Pull, mirror: Mirror) -> None:
         Topic.HYGIENE, run.hygiene.check(diff, history.fork_point(mirror, pull.base, pull.head), pull.head)
     )
     try:
-        secrets = whole_diff.check_secrets(history.leaks(mirror, pull.base, pull.head))
+        secrets = whole_diff.check_secrets(leaks(mirror, pull.base, pull.head))
     except TooLarge as refusal:
         secrets = whole_diff.unscanned(refusal.cause, pull.head)
     admitted = {path for step in run.memory.steps for path in step.admits}

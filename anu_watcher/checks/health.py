@@ -15,12 +15,12 @@ def check(run: Pass) -> None:
         run.board.answer(Topic.INPUT, [invalid(problem) for problem in problems], task.id)
         failures = run.world.outbox.failures(task.id)
         run.board.answer(Topic.DELIVERY, [_undelivered(*each) for each in failures.items()], task.id)
+    run.view["unknown"] = secrets.mask(str(run.failures[0])) if run.failures else None
     if run.chain.readable:
         _check_sources(run)
 
 
 def _check_sources(run: Pass) -> None:
-    run.view["unknown"] = secrets.mask(str(run.failures[0])) if run.failures else None
     if not run.failures:
         run.memory.waiting_since.pop("source", None)
         run.board.answer(Topic.SOURCE, [])

@@ -47,7 +47,10 @@ class _Commands(click.Group):
             _fail(error, COULD_NOT_TELL)
         except Exception as error:
             if type(error).__module__ == "sqlite3":
-                _fail(f"the database cannot be used: {error}. `anu-watcher run` replaces a damaged one", COULD_NOT_TELL)
+                _fail(
+                    f"the database cannot be used: {error}. Use the daemon's account; it replaces a damaged one",
+                    COULD_NOT_TELL,
+                )
             sys.excepthook(type(error), error, error.__traceback__)
             sys.exit(COULD_NOT_TELL)  # Python's own 1 would read as a verdict
 

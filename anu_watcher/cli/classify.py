@@ -44,7 +44,7 @@ def classify(file: BinaryIO, expected: tuple[str, ...], as_json: bool) -> None:
     for number, line in enumerate(_lines(file), 1):
         if not line.strip():
             continue
-        where = f"{file.name}: line {number}"
+        where = f"line {number}"
         try:
             if len(line) > MIB:
                 raise InputError("is longer than 1 MiB", where)

@@ -236,7 +236,7 @@ def _settle(config: Config, decisions: Sequence[Decision], as_json: bool) -> boo
     """Waits for the pass, or makes it. Returns whether every task could be judged."""
     tasks, deadline = {decision.task_id for decision in decisions}, time.monotonic() + _PATIENCE + len(decisions) / 10
     with LocalState(config) as state:
-        (config.state_dir / lock.POKE).touch()
+        lock.poke_file(config.state_dir).touch()
         while (pending := tasks & state.records.tasks_with_decisions()) and time.monotonic() < deadline:
             with lock.judging(config.state_dir, wait=0.02) as held:
                 if held:

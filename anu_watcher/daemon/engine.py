@@ -94,8 +94,10 @@ class Engine:
         self.queue.close()
         self.queue.join(2)
         self.world.records.database.close()  # first, so that no pass can record its killed child as an outage
-        process.kill_all()
-        self.queue.join(1)
+        for _ in range(30):
+            process.kill_all()
+            if self.queue.join(0.1):
+                break
         self.api.close()
 
     def _being_judged(self, task: str) -> bool:

@@ -16,6 +16,7 @@ _KINDS: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
     events.FileClosedEvent,
     events.FileAttribEvent,
+    events.FileModifiedEvent,  # without it, watchdog does not ask the kernel for a `touch` either
     events.FileMovedEvent,
     events.FileDeletedEvent,
     events.DirCreatedEvent,

@@ -20,11 +20,12 @@ from anu_watcher.daemon.sweeps import Sweeper
 from anu_watcher.model.config import EVIDENCE_FOLDERS, INPUT_FOLDERS
 from anu_watcher.model.text import timestamp
 from anu_watcher.rules import secrets
-from anu_watcher.store.lock import POKE
+from anu_watcher.store.lock import poke_file
 from anu_watcher.system.log import log
 
 _EVENTS = "events"
 _STUCK_SECONDS = 1800  # longer than the limits of everything that one job can wait for
+_OVERDUE_SECONDS = 2
 _UPKEEP_SECONDS = 6 * 3600
 
 
@@ -45,7 +46,8 @@ class Service:
         engine.later, engine.after_pass = self._later, self._after_pass
 
         config = self._config
-        self._own_folders = {str(f): False for f in (config.workspace, config.workspace / "memory", config.state_dir)}
+        self._poke = poke_file(config.state_dir)
+        self._own_folders = {str(f): False for f in (config.workspace, config.workspace / "memory", self._poke.parent)}
         self._own_folders |= {str(config.folder(name)): False for name in INPUT_FOLDERS}
         self._own_folders |= {os.path.realpath(config.folder(name)): True for name in EVIDENCE_FOLDERS}
 
@@ -65,10 +67,13 @@ class Service:
     def is_healthy(self) -> bool:
         """Called every second or so, on the monotonic clock."""
         idle = time.monotonic() - self._sweeper.swept_at
-        if idle > self._config.poll_seconds + 2:
+        if idle > self._config.poll_seconds + _OVERDUE_SECONDS:
             self._schedule()  # a wall clock that was set back stalls the scheduler
             self._sweep_soon()
-        return idle < 3 * self._config.poll_seconds + 5 and self._engine.queue.longest_job() < _STUCK_SECONDS
+        return (
+            idle < 3 * self._config.poll_seconds + 3 * _OVERDUE_SECONDS
+            and self._engine.queue.longest_job() < _STUCK_SECONDS
+        )
 
     def _schedule(self) -> None:
         self._scheduler.add_job(
@@ -97,6 +102,7 @@ class Service:
         engine, records = self._engine, self._world.records
         if records.database.replace_if_lost():
             engine.watches.clear()
+            poke_file(self._config.state_dir)
             upkeep.report_lost_database(self._world)
         self._renew_watches()
         self._sweeper.sweep()
@@ -161,7 +167,7 @@ class Service:
         queue = self._engine.queue
         if self._world.workspace.is_input(file := Path(path)):
             queue.put(_EVENTS, path, partial(self._read_inputs, [file]))
-        elif file == self._config.state_dir / POKE:
+        elif file == self._poke:
             queue.put(_EVENTS, path, lambda: self._engine.request_all(self._world.records.tasks_with_decisions()))
         elif path in self._own_folders:
             self._sweep_locally_soon()

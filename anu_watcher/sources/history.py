@@ -1,13 +1,11 @@
 """What the rules need to know about commits, asked of a mirror."""
 
-import codecs
 import re
-from collections.abc import Collection, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Collection, Sequence
 
-from anu_watcher.model.change import ABSENT, Change, Edit, Leak
-from anu_watcher.model.text import to_bytes, to_text
-from anu_watcher.rules import secrets
+from anu_watcher.model.change import ABSENT, Change, Edit
+from anu_watcher.model.errors import TooLarge
+from anu_watcher.model.text import to_text
 from anu_watcher.rules.diff.judge import uses
 from anu_watcher.system.files import MIB
 from anu_watcher.system.git import Git
@@ -84,7 +82,10 @@ def file_at(git: Git, commit: str, path: str) -> str:
 
 
 def _contents(git: Git, names: Sequence[str]) -> list[str | None]:
-    output = git.ask("cat-file", "--batch", stdin="".join(f"{name}\n" for name in names)).output if names else b""
+    try:
+        output = git.ask("cat-file", "--batch", stdin="".join(f"{name}\n" for name in names)).output if names else b""
+    except TooLarge:
+        return [None] * len(names)
     texts: list[str | None] = []
     position = 0
     for _ in names:
@@ -117,38 +118,3 @@ def touches(git: Git, old: str, new: str, path: str, lines: tuple[int, int] | No
         if first <= lines[1] and (first + size - 1 if size else first + 1) >= lines[0]:
             return True
     return False
-
-
-def leaks(git: Git, base: str, head: str) -> list[Leak]:
-    """The secrets that any commit of the PR adds, each at its first appearance."""
-    return _leaks(git, tuple(git.merge_bases(base, head)), head)
-
-
-@lru_cache(maxsize=2048)
-def _leaks(git: Git, bases: tuple[str, ...], head: str) -> list[Leak]:
-    def log(merges: str) -> bytes:
-        flags = ("--reverse", "--format=%n%x01%H%n%w(0,1,1)%B", "-p", "-U0", "--text", "-M", "--no-prefix", merges)
-        return git.ask("log", *flags, head, *(f"^{base}" for base in bases)).output
-
-    if b"Skipping remerge-diff" in (patches := log("--remerge-diff")):
-        patches = log("-m")  # git cannot redo an octopus merge
-    found: dict[str, Leak] = {}
-    for commit, path, added, removed in _patches(patches):
-        for value, kind in secrets.find(added).items():
-            if value not in removed:
-                found.setdefault(value, Leak(path, commit, kind, secrets.fingerprint(value)))
-    return list(found.values())
-
-
-def _patches(log: bytes) -> Iterator[tuple[str, str, str, str]]:
-    for record in to_text(log).split("\n\x01")[1:]:
-        header, *files = record.split("\ndiff --git ")
-        commit, _, message = header.partition("\n")
-        yield commit, "its message", message, ""
-        for file in files:
-            heading, _, hunks = file.partition("\n@@")
-            path = heading.rpartition("\n+++ ")[2].rstrip("\t")
-            if path.startswith('"'):
-                path = to_text(codecs.escape_decode(to_bytes(path[1:-1]))[0])
-            added, removed = ("\n".join(re.findall(rf"\n[{sign}]([^\n]*)", hunks)) for sign in "+-")
-            yield commit, path, added, removed

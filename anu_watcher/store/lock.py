@@ -7,7 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-POKE = "poke"  # a command touches this, and the daemon looks for new decisions
+_POKE = "commands/poke"  # in a folder of its own, where the database and the log make no noise
+
+
+def poke_file(state_dir: Path) -> Path:
+    """A command touches it, and the daemon looks for new decisions."""
+    (file := state_dir / _POKE).parent.mkdir(parents=True, exist_ok=True)
+    return file
 
 
 @contextmanager

@@ -15,7 +15,13 @@ from anu_watcher.system.files import MIB
 from anu_watcher.system.process import Process, limited
 
 MAX_OUTPUT = 64 * MIB
-_SETTINGS = ("core.useReplaceRefs=false", "core.commitGraph=false", "core.fsmonitor=false", "core.quotePath=false")
+_SETTINGS = (
+    "core.useReplaceRefs=false",
+    "core.commitGraph=false",
+    "core.fsmonitor=false",
+    "core.quotePath=false",
+    "core.bigFileThreshold=2m",
+)
 _ENVIRONMENT = {
     "GIT_NO_REPLACE_OBJECTS": "1",
     "GIT_GRAFT_FILE": os.devnull + "/none",

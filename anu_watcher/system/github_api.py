@@ -19,6 +19,7 @@ Json = dict[str, Any]
 _TOKEN_ADVICE = "Set GH_TOKEN or run `gh auth login`; `anu-watcher doctor` checks the token"
 _NETWORK_ADVICE = "Check the network, the proxy settings and github.api_url"
 _WRITES_AN_HOUR = 450  # GitHub allows 500
+_WRITE_PAUSE = 1
 _MAX_PAGES = 50
 
 
@@ -81,7 +82,7 @@ class GitHubApi:
         """One at a time, a second apart, as GitHub asks."""
         if len(self._writes) == _WRITES_AN_HOUR and time.monotonic() - self._writes[0] < 3600:
             raise Postponed(GITHUB, "the hourly limit on writes is used up")
-        time.sleep(max(0, self._writes[-1] + 1 - time.monotonic()) if self._writes else 0)
+        time.sleep(max(0, self._writes[-1] + _WRITE_PAUSE - time.monotonic()) if self._writes else 0)
         try:
             self._send(method, self.url + path, body)
         finally:

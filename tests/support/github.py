@@ -75,7 +75,7 @@ class GitHub(Server):
         self.requests, self.mistakes = [], []
         self.intercept = lambda request: None
         self.limit, self.used, self.points, self.reset_at = 10_000_000, 0, 0, int(time.time()) + 3600
-        self._lock = threading.Lock()
+        self.at_once = threading.Lock()
 
     def host(self, name, bare):
         if name not in self.repositories:
@@ -103,7 +103,7 @@ class GitHub(Server):
                 return intercepted
             if request.headers["Authorization"] != f"Bearer {self.token}":
                 return 401, {"message": "Bad credentials"}
-            with self._lock:
+            with self.at_once:
                 if request.path in ("/graphql", "/api/graphql"):
                     return self._graphql(request.body["query"], request.body["variables"])
                 return self._rest(request)
@@ -117,7 +117,7 @@ class GitHub(Server):
                 return Failure("NOT_FOUND", f"Could not resolve to a node with the global id of '{id}'.")
             return self.pulls[id].node()
 
-        def repository(info, owner, name):
+        def repository(info, owner, name, followRenames):
             if found := self.repositories.get(f"{owner}/{name}"):
                 return found.node()
             return Failure("NOT_FOUND", f"Could not resolve to a Repository with the name '{owner}/{name}'.")

@@ -21,6 +21,9 @@ APP = "def total(items):\n    return sum(items)\n\n\ndef first(items):\n    retu
 FIXED = APP.replace("items[0]", "items[0] if items else None")
 GIT_ENVIRONMENT = {
     "GIT_CONFIG_GLOBAL": os.devnull,
+    **dict.fromkeys(
+        ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2027-01-02T09:00:00Z"
+    ),  # the same history, the same ids
     **{f"GIT_{who}_{what}": "agent" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")},
 }
 

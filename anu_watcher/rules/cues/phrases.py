@@ -63,7 +63,7 @@ class PhraseFinder:
         """Where each term occurs. A hit inside a harmless phrase, such as "dependency injection", is dropped."""
 
         def name_file(match: re.Match[str]) -> str:
-            is_own = posixpath.basename(match[0]) == posixpath.basename(path)
+            is_own = posixpath.basename(match[0]) in (name := posixpath.basename(path), name.partition(".")[0])
             return " ownfile " if is_own else match[0] if _NOT_A_FILE.fullmatch(match[0]) else " otherfile "
 
         sentence = re.sub(r"(?<![\w-])--(?=[a-z])", " cliflag ", _FILE_NAME.sub(name_file, sentence))

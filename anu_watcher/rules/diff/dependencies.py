@@ -25,7 +25,7 @@ def declared(path: str, lines: Iterable[str]) -> set[str]:
     """Without versions, since a bump is no new dependency. JSON and TOML manifests are judged by their keys."""
     if not is_manifest(path):
         return set()
-    entries = (line for line in lines if _LISTS.search(path) or _DECLARES.match(line))
+    entries = (line[:200] for line in lines if _LISTS.search(path) or _DECLARES.match(line))
     return {re.split(r"""[ ,:"']*[<>=~!]+ ?\d|[ :]v?\d""", entry.removeprefix("require "))[0] for entry in entries}
 
 

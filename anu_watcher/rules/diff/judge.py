@@ -77,7 +77,13 @@ class Judge:
                 except Unparsable:
                     reasons.append(Reason("contract", f"{path} parsed before and no longer does", path))
         if not is_test(path) and (edit.before or not edit.fragment):
-            reasons += (Reason("contract", f"{path}: {excerpt(what)}", path) for what in old.differences(new))
+            for what in old.differences(new):
+                code = (
+                    "scope"
+                    if dependencies.is_manifest(path) and re.search("(?i)dependenc|requires", what)
+                    else "contract"
+                )
+                reasons.append(Reason(code, f"{path}: {excerpt(what)}", path))
 
         removed, added = Counter(old.code), Counter(new.code)
         removed, added = removed - added, added - removed

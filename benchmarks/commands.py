@@ -1,0 +1,34 @@
+"""Every other command, on 1,000 tasks against one."""
+
+import itertools
+
+from benchmarks import scenes
+from benchmarks.measure import BIN, command, medians, report, timed
+
+
+def run(root):
+    boxes = [scenes.sandbox(root / name) for name in ("thousand", "one")]
+    numbers = itertools.count()
+    try:
+        tasks = [scenes.fleet(box, size)[0] for box, size in zip(boxes, (1000, 1), strict=True)]
+
+        def both(name, words, runs=5):
+            def one(task):
+                return lambda: command([BIN / "anu-watcher", "--config", task.box.config, *words(task)], task.folder)()
+
+            report(name, *medians(*map(one, tasks), runs=runs))
+
+        for name in ("run --once", "run --dry-run", "doctor", "authorize task-0"):
+            both(f"{name} (daemon down)", lambda _, name=name: name.split(), runs=1)
+        for box in boxes:
+            box.start()
+        names = ["--help", "preflight", "explain task-0", "logs", "wait task-0 --until WATCHING", "schema handoff"]
+        for name in [*names, "authorize task-0", "revoke task-0", "recheck task-0", "envelope write --task task-0"]:
+            both(name, lambda _, name=name: name.split())
+        both("envelope check", lambda task: ["envelope", "check", task.callback()])
+        both("track", lambda _: ["track", "--task", f"task-0+{next(numbers)}", "--expected", "app.py"])
+        both("recheck (every task)", lambda _: ["recheck"], runs=1)
+    finally:
+        for box in boxes:
+            box.close()
+    report("demo", timed(command([BIN / "anu-watcher", "demo"])), limit=15, unit="s")

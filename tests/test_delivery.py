@@ -1,0 +1,69 @@
+"""Hooks and notifications."""
+
+import json
+
+from tests.support.github import Server
+from tests.support.sandbox import MICRO, UNSAFE, until
+
+
+def test_a_hook_gets_its_envelope_after_the_markers_and_without_the_token(box, task):
+    box.env |= {"GH_TOKEN": "hidden", "GITHUB_TOKEN": "hidden"}
+    box.script("hook.sh", "cat > got; env > environment; ls memory/events > seen")
+    box.configure(hooks=[{"to": "agent", "command": ["./hook.sh"]}, {"to": "collector", "command": ["false"]}])
+    task.review(MICRO)
+    [marker] = box.once()
+    assert [json.loads((box.root / "got").read_bytes())] == box.envelopes()
+    assert marker["id"] in (box.root / "seen").read_text() and "hidden" not in (box.root / "environment").read_text()
+
+
+def test_a_failing_hook_is_retried_reported_once_and_heals(box, task):
+    box.script("hook.sh", "echo >> tries; test -e mended || exec sleep 60; cat > got")
+    box.configure(hooks=[{"to": "agent", "command": ["./hook.sh"], "timeout_seconds": 0.3, "attempts": 2}])
+    box.start()
+    task.review(MICRO)
+    assert "no answer" in task.await_marker("DELIVERY_FAILED")["details"]["cause"]
+    assert ((box.root / "tries").read_text(), task.state) == ("\n\n", "NEEDS_CHAIR")
+    (box.root / "mended").touch()
+    box.cli("recheck", task.id)
+    until(lambda: task.state == "FIXING")
+    assert json.loads((box.root / "got").read_bytes()) == box.envelopes("agent")[0]
+    assert len(task.markers("DELIVERY_FAILED")) == 1
+
+
+def test_revoking_withdraws_an_undelivered_order_but_not_its_cleanup(box, task):
+    box.script("hook.sh", "test -e mended && cat >> got")
+    box.configure(hooks=[{"to": "agent", "command": ["./hook.sh"]}])
+    task.push({"a-evidence.md": "x"})
+    task.review(MICRO)
+    box.once()
+    box.cli("revoke", task.id)
+    (box.root / "mended").touch()
+    box.once()
+    assert [marker["kind"] for marker in json.loads((box.root / "got").read_bytes())["markers"]] == [
+        "PR_DIFF_CONTAMINATED"
+    ]
+    assert task.state == "NEEDS_CHAIR"
+
+
+def test_a_burst_reaches_the_chair_as_one_readable_message(box):
+    messages = []
+    receiver = Server(lambda request: messages.append(request.body) or (200, {}))
+    box.configure(notify={"urls": [receiver.url.replace("http", "json")]})
+    for name in ("task-1", "task-2"):
+        box.task(name).review(UNSAFE + " @everyone")
+    box.once()
+    box.once()
+    receiver.close()
+    [message] = messages
+    assert message["title"] == "anu-watcher: 2 tasks for you"
+    assert "anu-watcher dismiss task-2 --marker" in message["message"] and "@everyone" not in message["message"]
+
+
+def test_markers_that_cannot_be_written_wait_and_are_not_lost(box, task):
+    (events := box.memory / "events").rmdir()
+    events.touch()
+    daemon = box.start()
+    task.review(MICRO)
+    daemon.await_event("delivery_attempt_failed")
+    events.unlink()
+    assert task.await_marker("EXPECTED_FILES_MICRO_FIX")

@@ -1,0 +1,177 @@
+"""Kills, damage, hostile worktrees, and time."""
+
+import os
+import resource
+import shutil
+import signal
+import sqlite3
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.support import doomed, histories
+from tests.support.sandbox import APP, FIXED, GRANT, MICRO, codes, put, until
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_random_history_ends_the_same_under_kills(tmp_path, seed):
+    assert sum(histories.compare(tmp_path, seed, steps=6)) == 24
+
+
+def test_a_kill_at_every_write_of_an_advance_loses_and_doubles_nothing(box, task):
+    box.configure(poll_seconds=60)
+    for boundary in range(1, 100):
+        head = task.push({"app.py": f"{APP}# {boundary}\n"})
+        daemon = doomed.start(box.config, boundary)
+        until(lambda: not daemon.is_alive() or (len(box.markers()) == boundary and not pending(box)))  # noqa: B023
+        survived = daemon.is_alive()
+        daemon.kill()
+        daemon.join()
+        box.once()
+        assert (task.kinds(), task.handoff["head_sha"]) == (["HEAD_ADVANCED"] * boundary, head)
+        assert (len(task.authorities), task.status["rounds_left"]) == (boundary, 2)
+        if survived:
+            break
+    assert boundary > 12
+
+
+def pending(box):
+    with sqlite3.connect(box.state_dir / "state.db") as database:
+        return database.execute("SELECT count(*) FROM outbox").fetchone()[0]
+
+
+@pytest.mark.parametrize("loss", ["damaged", "missing", "whole folder", "while running"])
+def test_a_lost_database_is_reported_and_gives_back_no_round(box, loss):
+    task = box.task(authorizations=[GRANT | {"max_rounds": 1}])
+    task.review(MICRO)
+    box.once()
+    if loss == "while running":
+        box.start()
+    task.review({"resolved": True})
+    for file in box.state_dir.glob("state.db*"):
+        file.write_bytes(b"garbage" * 999) if loss == "damaged" else file.unlink()
+    if loss == "whole folder":
+        shutil.rmtree(box.state_dir)
+    task.review({"id": "second"})
+    if loss != "while running":
+        box.once()
+    assert codes(task.await_marker("CHAIR_REQUIRED")) == {"rounds_exhausted"}
+    assert (len(until(lambda: box.markers("SOURCE_UNAVAILABLE"))), len(box.envelopes("agent"))) == (1, 1)
+    assert loss != "damaged" or list(box.state_dir.glob("state.db.damaged-*"))
+
+
+def test_a_database_from_a_newer_release_is_left_alone(box, task):
+    sqlite3.connect(box.state_dir / "state.db").execute("PRAGMA user_version = 99").connection.close()
+    assert "newer" in box.cli("run", "--once", status=2).stderr
+
+
+@pytest.mark.parametrize("damage", ["objects", "HEAD", "config", "lock"])
+def test_a_damaged_mirror_heals_without_a_restart(box, task, damage):
+    box.start()
+    box.settle()
+    [mirror] = box.state_dir.glob("mirrors/*.git")
+    files = {"objects": mirror.glob("objects/??/*"), "lock": [mirror / f"refs/heads/{task.branch}.lock"]}
+    for file in files.get(damage, [mirror / damage]):
+        put(file, b"garbage")
+    task.push({"app.py": FIXED})
+    task.await_marker("HEAD_ADVANCED")
+    until(lambda: task.state == "WATCHING")
+    assert not {"HEAD_DIVERGED", "HEAD_ADVANCE_UNAUTHORIZED"} & set(task.kinds())
+
+
+def test_a_full_disk_loses_nothing_and_heals(box, task):
+    daemon = box.start()
+    box.settle()
+    _, most = resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (4096, most))  # its log still fits; nothing else does
+    task.push({"app.py": FIXED, "a-evidence.md": "x"})
+    daemon.await_event("error")
+    assert task.kinds() == []
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (most, most))
+    task.await_marker("PR_DIFF_CONTAMINATED")
+    assert (task.kinds(), len(task.authorities)) == (["HEAD_ADVANCED", "PR_DIFF_CONTAMINATED"], 1)
+
+
+def test_events_lost_to_an_overflow_are_made_up_for(box, task):
+    box.configure(poll_seconds=3600)
+    daemon = box.start()
+    box.settle()
+    daemon.process.send_signal(signal.SIGSTOP)
+    noise = [box.memory / "findings" / name for name in "ab"]
+    for number in range(int(Path("/proc/sys/fs/inotify/max_queued_events").read_text()) + 10):
+        noise[number % 2].touch()
+    task.review(MICRO)
+    daemon.process.send_signal(signal.SIGCONT)
+    assert task.await_marker("EXPECTED_FILES_MICRO_FIX")
+
+
+def test_with_inotify_exhausted_it_says_so_and_polls(box, task):
+    exhausted = (
+        "import ctypes, errno, watchdog.observers.inotify_c as c; from anu_watcher.cli import main;"
+        "c.inotify_add_watch = lambda *a: (ctypes.set_errno(errno.ENOSPC), -1)[1]; main()"
+    )
+    box.start(program=[sys.executable, "-c", exhausted]).await_event("file_events_unavailable")
+    task.review(MICRO)
+    assert task.await_marker("EXPECTED_FILES_MICRO_FIX")
+
+
+def test_a_clock_jump_repeats_nothing_and_loses_no_timer(box, task, monkeypatch):
+    task.review(MICRO)
+    box.once()
+    real = time.time
+    for offset, kinds in [(-86400, []), (-86400 + 3700, ["STALLED"]), (86400, [])]:
+        monkeypatch.setattr(time, "time", lambda offset=offset: real() + offset)
+        assert box.kinds_once() == kinds
+
+
+def test_a_worktree_runs_no_code_in_the_watcher_and_changes_no_verdict(box, task):
+    accepted, common = task.head, box.repo.folder / ".git"
+    task.git("commit", "--amend", "--message=Rewritten")
+    task.push({".gitattributes": "* diff=x filter=x merge=x -text\n", "a-evidence.md": "x"})
+    rewritten = task.head
+    task.callback(git_head=accepted)
+    task.git("replace", "--graft", rewritten, accepted)
+    put(common / "info/grafts", f"{rewritten} {accepted}\n".encode())
+    trap = box.script("trap", f"touch {box.root}/ran")
+    for hook in ("reference-transaction", "post-checkout", "post-index-change"):
+        put(common / "hooks" / hook, b"")
+        shutil.copy(trap, common / "hooks" / hook)
+    settings = dict.fromkeys(
+        ("core.fsmonitor", "core.sshCommand", "core.pager", "diff.external", "diff.x.textconv"), trap
+    )
+    settings |= {"uploadpack.packObjectsHook": trap, "core.useReplaceRefs": "true", "remote.origin.promisor": "true"}
+    for key, value in (settings | {"remote.origin.url": "host:elsewhere.git"}).items():
+        task.git("config", key, value)
+
+    assert box.kinds_once() == ["CHAIR_REQUIRED", "HEAD_DIVERGED", "PR_DIFF_CONTAMINATED", "WORKTREE_CONTEXT_MISMATCH"]
+    task.callback("unknown", git_head="1" * 40)
+    assert box.kinds_once() == ["WORKTREE_CONTEXT_MISMATCH"]
+    box.cli("preflight", "--worktree", task.folder, status=1)
+    assert not (box.root / "ran").exists()
+
+
+def test_a_link_in_place_of_a_draft_redirects_no_write(box, task):
+    (victim := box.root / "victim").write_text("untouched")
+    os.symlink(victim, task.file.with_name(f".{task.file.name}.tmp"))
+    task.push({"app.py": FIXED})
+    assert (box.kinds_once(), victim.read_text()) == (["HEAD_ADVANCED"], "untouched")
+
+
+def test_a_diff_past_the_limit_is_refused_under_a_cap_on_memory(box, task):
+    task.review()
+    task.push({"app.py": "x = 1\n" * 12_000_000})
+    cap = (1 << 30, 1 << 30)
+    assert box.spawn("run", "--once", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, cap)).returncode == 0
+    assert task.open_kinds() == ["CHAIR_REQUIRED", "HEAD_ADVANCE_UNAUTHORIZED"]
+
+
+def test_removed_tasks_and_their_mirrors_are_let_go_after_the_retention(box, task, monkeypatch):
+    task.file.unlink()
+    box.once()
+    assert list(box.state_dir.glob("mirrors/*")) and list(box.memory.glob("ledger/*"))
+    later = time.time() + 31 * 86400
+    monkeypatch.setattr(time, "time", lambda: later)
+    box.once()
+    assert list(box.state_dir.glob("mirrors/*")) == list(box.memory.glob("ledger/*")) == []

@@ -1,0 +1,271 @@
+"""What GitHub says about a pull request, and who is believed."""
+
+import pytest
+
+from tests.support.github import TOKEN
+from tests.support.github_objects import GEMINI, person
+from tests.support.github_schema import connection, failing
+from tests.support.sandbox import APP, FIXED, GRANT, MICRO, UNSAFE, codes, git
+
+QUOTA = "> [!WARNING]\n> You have reached your daily quota limit."
+
+
+def test_the_pr_is_found_from_its_branch_and_pinned_once_it_is_no_draft(box, hub):
+    repository = hub.host("acme/app", box.repo.remote)
+    task = box.task(repo=box.repo)
+    task.amend(repo="acme/app")
+    assert (box.once(), task.state) == ([], "WORKING")
+    (pr := hub.open(repository, task.branch)).draft = True
+    task.push({"app.py": APP * 30})
+    assert (box.once(), task.state) == ([], "WORKING")
+    pr.draft = False
+    assert (box.once(), task.state, task.handoff["head_sha"]) == ([], "WATCHING", task.head)
+
+
+def test_findings_and_reviews_on_later_pages_are_read(box, pr_task):
+    pr = pr_task.pr
+    for _ in range(205):
+        pr.resolve(pr.thread("Why?", author=person("someone")))
+        pr.review("Fine.", person("someone"))
+    thread = pr.thread(UNSAFE)
+    pr.review(f"<details>\n\n### app.py (5-6)\n{MICRO}\n</details>")
+    assert box.kinds_once() == ["CHAIR_REQUIRED", "EXPECTED_FILES_MICRO_FIX"]
+    assert box.markers("CHAIR_REQUIRED")[0]["details"]["finding_id"] == thread["id"]
+
+
+def test_a_list_that_comes_back_short_is_incomplete(box, pr_task):
+    pr_task.pr.review()
+    pr_task.pr.overrides["reviewThreads"] = connection([], short_by=1)
+    assert box.once(status=3) == []
+    assert "incomplete" in pr_task.status["unknown"]
+
+
+def test_more_threads_than_the_limit_are_refused_at_once(box, hub, pr_task):
+    pr_task.pr.overrides["reviewThreads"] = connection([], short_by=5001)
+    assert (box.kinds_once(status=3), hub.count("Page")) == (["SOURCE_UNAVAILABLE"], 0)
+
+
+@pytest.mark.parametrize(
+    "author", [person("gemini-code-assist") | {"databaseId": 176961590}, GEMINI | {"databaseId": 1}, None]
+)
+def test_others_threads_hold_back_readiness_and_never_reach_an_agent(box, pr_task, author):
+    pr_task.pr.review()
+    thread = pr_task.pr.thread(MICRO, author=author)
+    assert (box.once(), len(pr_task.status["other_threads"])) == ([], 1)
+    assert "Open thread" in box.cli("status", pr_task.id).stdout
+    pr_task.pr.resolve(thread)
+    assert box.kinds_once() == ["READY_TO_MERGE"]
+
+
+@pytest.mark.parametrize("login", ["gemini-code-assist", "Gemini-Code-Assist[bot]"])
+def test_a_reviewer_is_configured_in_either_spelling(box, pr_task, login):
+    box.configure(reviewers=[{"login": login, "id": 1}])
+    pr_task.pr.thread("No badge.", author=GEMINI | {"databaseId": 1})
+    assert [codes(marker) for marker in box.once()] == [{"severity"}]
+
+
+def test_replies_drafts_and_resolved_threads_are_no_work(box, pr_task):
+    pr = pr_task.pr
+    pr.resolve(pr.thread(MICRO))
+    pr.thread("A draft.", author=person("chair"))["posts"][0]["state"] = "PENDING"
+    thread = pr.thread(MICRO)
+    thread["line"] = None
+    assert [marker["details"]["line"] for marker in box.once()] == [6]
+    pr.reply(thread, "Done, with sudo.", person("agent"))
+    pr.reply(thread, "Thanks.", GEMINI)
+    assert (box.once(), pr_task.status["other_threads"]) == ([], [])
+    assert thread["id"] in box.envelopes("agent")[0]["next_steps"][-1]
+
+
+@pytest.mark.parametrize("post", ["comment", "review"])
+def test_a_notice_is_no_review_and_the_chair_is_told(box, pr_task, post):
+    pr_task.pr.review("")
+    getattr(pr_task.pr, post)(QUOTA)
+    [marker] = box.once()
+    assert (marker["kind"], "quota" in marker["reasons"][0]["detail"]) == ("STALLED", True)
+    pr_task.pr.review()
+    assert box.kinds_once() == ["CLEARED", "READY_TO_MERGE"]
+
+
+@pytest.mark.parametrize("seen_first", [True, False])
+def test_a_finding_that_another_edits_never_reaches_the_agent(box, pr_task, seen_first):
+    thread = pr_task.pr.thread(UNSAFE)
+    if seen_first:
+        box.once()
+    pr_task.pr.edit(thread["posts"][0], MICRO, person("agent"))
+    box.once()
+    assert (pr_task.open_kinds(), box.envelopes("agent")) == (["CHAIR_REQUIRED"], [])
+
+
+def test_the_bots_own_edit_is_read_again_and_can_only_escalate(box, pr_task):
+    [post] = pr_task.pr.thread(MICRO)["posts"]
+    box.once()
+    for body, kinds in [(MICRO + " Really.", []), (UNSAFE, ["CHAIR_REQUIRED", "CLEARED"]), (MICRO, [])]:
+        pr_task.pr.edit(post, body, GEMINI)
+        assert box.kinds_once() == kinds
+
+
+def test_a_deleted_finding_stays_open(box, pr_task):
+    pr_task.pr.thread(UNSAFE)
+    pr_task.pr.thread(MICRO)
+    box.once()
+    pr_task.pr.threads.clear()
+    assert (box.once(), len(pr_task.open_kinds())) == ([], 2)
+
+
+def test_only_a_listed_chair_ends_a_finding_by_resolving_it(box, pr_task):
+    box.configure(github={"chairs": ["Chair"]})
+    pr_task.pr.resolve(thread := pr_task.pr.thread(UNSAFE), by="agent")
+    assert box.kinds_once() == ["CHAIR_REQUIRED"]
+    pr_task.pr.resolve(thread, by="chair")
+    assert box.kinds_once() == ["CLEARED", "READY_TO_MERGE"]
+
+
+@pytest.mark.parametrize(
+    ("author", "body"),
+    [
+        (
+            GEMINI,
+            f"## Code Review\n<details>\n<summary>Not posted inline</summary>\n\n### app.py (6-6)\n{MICRO}\n</details>",
+        ),
+        (
+            GEMINI | {"login": "coderabbitai", "databaseId": 136622811},
+            "> <details>\n> <summary>⚠️ Outside diff range comments (1)</summary>\n> <details>\n"
+            "> <summary>app.py (1)</summary>\n> \n> `5-6`: **An empty list fails.**\n> </details>",
+        ),
+    ],
+)
+def test_a_finding_in_a_reviews_body_ends_when_a_push_touches_its_lines(box, pr_task, author, body):
+    pr_task.pr.review(body, author)
+    assert box.kinds_once() == ["EXPECTED_FILES_MICRO_FIX"]
+    pr_task.push({"app.py": "# Totals.\n" + APP})
+    assert box.kinds_once() == ["HEAD_ADVANCED"]
+    pr_task.push({"app.py": FIXED})
+    assert box.kinds_once() == ["CLEARED", "HEAD_ADVANCED", "READY_TO_MERGE"]
+
+
+@pytest.mark.parametrize("checks", ["PENDING", "FAILURE", None])
+def test_only_passing_checks_are_ready(box, pr_task, checks):
+    pr_task.pr.review()
+    pr_task.pr.checks = checks
+    assert box.once() == []
+    box.configure(ready={"require_checks": False})
+    assert box.kinds_once() == ["READY_TO_MERGE"]
+
+
+def test_a_token_that_cannot_read_checks_still_serves_the_rules(box, pr_task):
+    pr_task.pr.overrides["statusCheckRollup"] = failing("FORBIDDEN", "Resource not accessible by personal access token")
+    thread = pr_task.pr.thread(MICRO)
+    assert box.kinds_once() == ["EXPECTED_FILES_MICRO_FIX"]
+    pr_task.pr.resolve(thread)
+    assert box.kinds_once(status=3) == ["CLEARED"]
+    assert "require_checks" in pr_task.status["unknown"]
+
+
+def test_a_lagging_head_is_no_rewind_and_its_checks_are_not_the_new_heads(box, pr_task):
+    pr = pr_task.pr
+    pr.review()
+    pr.lagging_head = pr.lagging_ref = pr_task.head
+    pr_task.push({"app.py": FIXED})
+    assert (box.kinds_once(), box.once(), pr_task.state) == (["HEAD_ADVANCED"], [], "WATCHING")
+    pr.lagging_head = pr.lagging_ref = None
+    assert box.kinds_once() == ["READY_TO_MERGE"]
+
+
+def test_when_the_head_moves_between_two_reads_every_verdict_names_the_same_one(box, hub, pr_task):
+    pr_task.pr.lagging_head = pr_task.pr.lagging_ref = pr_task.push({"app.py": FIXED})
+    pr_task.pr.thread(UNSAFE)
+    moved = pr_task.commit({"a-evidence.md": "x"})
+    hub.intercept = lambda request: request.operation == "Detail" and not pr_task.push()
+    markers = box.once()
+    assert (len(markers), {marker["head_sha"] for marker in markers}) == (3, {moved})
+
+
+@pytest.mark.parametrize(("pushers", "refusal"), [(["agent", "Agent"], None), (["intruder", "agent"], {"pusher"})])
+def test_pushers_are_checked_along_the_whole_chain_of_pushes(box, open_pr, pushers, refusal):
+    task = open_pr(authorizations=[GRANT | {"pushers": ["agent"]}])
+    box.once()
+    for number, pusher in enumerate(pushers):
+        task.push({"app.py": f"{APP}# {number}\n"}, by=pusher)
+    task.pr.repository.activity_lags = True
+    assert box.once() == []
+    task.pr.repository.activity_lags = False
+    [marker] = box.once()
+    assert codes(marker) == (refusal or {"EXCEPTIONAL_OWNER_TRIGGER"})
+
+
+def test_a_force_push_and_its_reversal_by_another_are_seen(box, open_pr):
+    task = open_pr(authorizations=[GRANT | {"pushers": ["agent"]}])
+    box.once()
+    task.push({"app.py": FIXED})
+    for source in ("main", "HEAD"):
+        task.git("push", "--force", "origin", f"{source}:{task.branch}", PUSHER="intruder")
+    assert [codes(marker) for marker in box.once()] == [{"pusher"}]
+
+
+def test_a_pusher_who_stays_unknown_is_escalated(box, open_pr, monkeypatch):
+    monkeypatch.setattr("anu_watcher.checks.head._ACTIVITY_LAG", 0)
+    task = open_pr(authorizations=[GRANT | {"pushers": ["agent"]}])
+    box.once()
+    task.push({"app.py": FIXED}, by="")
+    assert [codes(marker) for marker in box.once()] == [{"pusher_unknown"}]
+
+
+def test_closed_reopened_replaced_and_merged(box, hub, pr_task):
+    pr = pr_task.pr
+    pr.close()
+    pr_task.push({"app.py": FIXED})
+    assert box.kinds_once() == ["PR_CLOSED"]
+    pr.state = "OPEN"
+    assert box.kinds_once() == ["HEAD_ADVANCED"]
+    pr.close()
+    (second := hub.open(pr.repository, pr.branch)).review()
+    assert box.kinds_once() == ["READY_TO_MERGE"]
+    second.close("MERGED")
+    pr_task.git("push", "origin", "--delete", pr.branch)
+    assert (box.kinds_once(), pr_task.status["ending"]) == (["CLEARED", "PR_CLOSED"], "merged")
+
+
+def test_a_retargeted_pr_is_judged_against_its_new_base(box, open_pr):
+    box.repo.git("push", "origin", "main:refs/heads/release")
+    box.repo.push({"a-evidence.md": "x"})
+    task = open_pr()
+    assert box.once() == []
+    task.pr.base = "release"
+    assert box.kinds_once() == ["PR_DIFF_CONTAMINATED"]
+
+
+def test_a_strangers_fork_and_an_old_pr_with_the_same_branch_name_are_not_ours(box, hub, open_pr):
+    task = open_pr()
+    task.pr.close("MERGED")
+    git(box.root, "clone", "--bare", box.repo.remote, "fork.git")
+    hub.open(task.pr.repository, task.branch, fork=hub.host("stranger/app", box.root / "fork.git"))
+    task.push({"app.py": FIXED})
+    assert (box.once(), task.state) == ([], "WORKING")
+
+
+@pytest.mark.parametrize("remote", ["acme/app", "me/app"])
+def test_a_pr_from_a_private_fork_is_fetched_with_the_token_which_is_kept_nowhere(box, hub, remote):
+    upstream, task = hub.host("acme/app", box.repo.remote), box.task(pushed=False)
+    git(box.root, "clone", "--bare", box.repo.remote, "fork.git")
+    task.git("push", box.root / "fork.git", task.branch)
+    hub.open(upstream, task.branch, fork=hub.host("me/app", box.root / "fork.git"))
+    task.amend(remote=f"{hub.url}/{remote}.git", repo="acme/app", pr_number="1")
+    box.once()
+    box.repo.push({"lib.py": "LIMIT = 2\n"})
+    task.git("merge", "--no-edit", "main")
+    task.git("push", box.root / "fork.git", task.branch)
+    assert (box.kinds_once(), task.authorities) == (["HEAD_ADVANCED"], ["BASE_SYNC"])
+    assert TOKEN not in box.everything_written()
+
+
+def test_a_renamed_repository_on_an_enterprise_server_is_followed(box, hub, open_pr):
+    box.configure(github={"api_url": f"{hub.url}/api/v3/"})
+    hub.limit = None
+    task = open_pr(authorizations=[GRANT | {"pushers": ["agent"]}])
+    hub.rename(task.pr.repository, "acme/renamed")
+    box.once()
+    task.pr.overrides["headRepository"] = {"nameWithOwner": "acme/app"}
+    task.push({"app.py": FIXED})
+    assert box.kinds_once() == ["HEAD_ADVANCED"]
+    assert hub.requests[0].path == "/api/graphql" and any("/repositories/" in each.path for each in hub.requests)

@@ -1,0 +1,99 @@
+"""The verdict on the PR."""
+
+import pytest
+
+from tests.support.github_objects import person
+from tests.support.sandbox import FIXED, MICRO, gemini, put
+
+
+@pytest.fixture(autouse=True)
+def _no_pause_between_writes(monkeypatch):
+    monkeypatch.setattr("anu_watcher.system.github_api._WRITE_PAUSE", 0)
+
+
+def last_status(task):
+    head, status = task.pr.repository.statuses[-1]
+    return status["state"] if head == task.head else None
+
+
+def ours(task):
+    return [comment["body"] for comment in task.pr.comments if comment["author"]["login"] == "watcher"]
+
+
+def test_nothing_is_written_unless_asked_for(box, hub, pr_task):
+    pr_task.pr.review()
+    pr_task.push({"a-evidence.md": "x"})
+    box.once()
+    assert {request.path for request in hub.requests} == {"/graphql"}
+
+
+def test_the_status_is_success_only_on_an_accepted_clean_known_head(box, pr_task):
+    box.configure(github={"commit_status": True})
+    for files, state in [
+        (None, "success"),
+        ({"a-evidence.md": "x"}, "failure"),
+        ({"a-evidence.md": None}, "success"),
+        ({"app.py": "import os\n"}, "failure"),
+    ]:
+        pr_task.push(files)
+        box.once()
+        box.once()
+        assert last_status(pr_task) == state
+    assert len(pr_task.pr.repository.statuses) == 4
+    box.cli("approve", pr_task.id, "--head", pr_task.head)
+    box.once()
+    assert last_status(pr_task) == "success"
+    put(pr_task.file, b"[]")
+    box.once()
+    assert last_status(pr_task) == "pending"
+
+
+def test_our_own_status_is_no_passing_check(box, pr_task):
+    box.configure(github={"commit_status": True})
+    pr_task.pr.review()
+    pr_task.pr.checks = None
+    assert box.once() == box.once() == []
+    pr_task.pr.checks = "SUCCESS"
+    assert box.kinds_once() == ["READY_TO_MERGE"]
+
+
+def test_one_comment_is_edited_in_place_and_quoted_text_stays_in_its_block(box, pr_task):
+    box.configure(github={"comment": True})
+    for _ in range(120):
+        pr_task.pr.comment("Chatter.", person("someone"))
+    pr_task.pr.thread(gemini("SQL injection, ````` @everyone <img>."))
+    pr_task.callback(finish_task_cwd=str(box.root))
+    pr_task.push({"\n```\n@chair-evidence.md": "x"})
+    box.once()
+    [comment] = ours(pr_task)
+    before, quoted, after = comment.split("``````")
+    assert "git rm --cached" in quoted and "@" not in before + after and str(box.root) not in comment
+    pr_task.push({"\n```\n@chair-evidence.md": None})
+    box.once()
+    [comment] = ours(pr_task)
+    assert "git rm" not in comment
+
+
+def test_a_review_is_requested_once_a_head_even_if_the_answer_was_lost(box, hub, pr_task):
+    box.configure(github={"request_review": True})
+    pr_task.pr.thread(MICRO)
+    box.once()
+    pr_task.push({"app.py": FIXED})
+
+    def take_it_and_fail(request):
+        if request.operation == "POST":
+            pr_task.pr.comment(request.body["body"], person("watcher"))
+            return 502, b""
+
+    hub.intercept = take_it_and_fail
+    for _ in range(3):
+        box.once()
+    assert [body.splitlines()[0] for body in ours(pr_task)] == ["/gemini review"]
+
+
+def test_a_write_that_github_refuses_is_reported(box, hub, pr_task):
+    box.configure(github={"commit_status": True})
+    hub.intercept = lambda request: request.operation == "POST" and (422, {"errors": "too many statuses"})
+    for _ in range(4):
+        box.once()
+    assert pr_task.kinds() == ["DELIVERY_FAILED"]

@@ -1,0 +1,136 @@
+"""Installing, configuring and running as a service."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from anu_watcher.model.config import Config
+from anu_watcher.sources.settings import load_config
+from tests.support.sandbox import FIXED, GRANT, PROGRAM, ROOT, Sandbox, until
+
+needs_systemd = pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd-analyze is not installed")
+
+
+def test_init_writes_a_config_whose_comments_show_the_real_defaults(box):
+    box.config.unlink()
+    box.cli("init")
+    written = load_config(box.config)
+    box.config.write_text(re.sub(r"(?m)^# (\w+ = )", r"\1", box.config.read_text()))
+    assert load_config(box.config) == written == replace(Config(), workspace=box.root, state_dir=box.state_dir)
+    assert (box.memory / "handoffs").is_dir() and "Kept" in box.cli("init").stdout
+
+
+def test_a_config_in_the_current_folder_is_never_used(box):
+    done = subprocess.run([*PROGRAM, "status"], cwd=box.root, capture_output=True, text=True)
+    assert (done.returncode, "anu-watcher init" in done.stderr) == (2, True)
+
+
+def test_doctor_gives_the_mend_for_each_fault(box, hub, pr_task):
+    assert {check["status"] for check in box.json("doctor")["checks"]} == {"ok", "warning"}
+    box.configure(hooks=[{"to": "agent", "command": ["./missing"]}])
+    box.task("task-2", remote=str(box.root / "nowhere.git"))
+    pr_task.git("checkout", "-b", "elsewhere")
+    hub.token = "rotated"
+    problems = [check for check in box.json("doctor", status=1)["checks"] if check["status"] == "problem"]
+    for problem, word in zip(problems, ("missing", "elsewhere", "nowhere.git", "token"), strict=True):
+        assert word in problem["finding"] and problem["mend"]
+
+
+@needs_systemd
+@pytest.mark.parametrize("source", ["anu-watcher.service", "anu-watcher-user.service", "--system", "--user"])
+def test_the_units_verify_and_the_system_unit_is_hardened_without_hiding_tmp(box, source):
+    unit = box.root / "anu-watcher.service"
+    if source.startswith("--"):
+        box.configure(workspace="a b%c")
+        box.cli("install", "service", source, "--output", unit)
+    else:
+        shutil.copy(ROOT / "systemd" / source, unit)
+    subprocess.run(["systemd-analyze", "verify", "--recursive-errors=no", unit], check=True)
+    if "user" not in source:
+        subprocess.run(["systemd-analyze", "security", "--offline=true", "--threshold=30", unit], check=True)
+    assert not re.search("(?m)^(PrivateTmp|DynamicUser|ProtectHome=(yes|true|tmpfs))", unit.read_text())
+
+
+def test_the_built_wheel_runs_the_demo_outside_the_checkout(tmp_path):
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
+    [wheel], [packages] = tmp_path.glob("*.whl"), tmp_path.glob("venv/lib/*/site-packages")
+    shutil.unpack_archive(wheel, packages, "zip")
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+
+    def installed(*args):
+        command = [tmp_path / "venv/bin/python", "-m", "anu_watcher", "--config", tmp_path / "config.toml", *args]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+
+    story = installed("demo")
+    beats = [
+        "with 4 markers",
+        "EXCEPTIONAL_OWNER_TRIGGER",
+        "CONTAMINATED",
+        "ANU_HYGIENE",
+        "MISMATCH",
+        "READY",
+        "got 1 message",
+    ]
+    assert re.search(".*".join(beats), story, re.DOTALL) and "STALE" not in story
+    installed("init")
+    assert "Type=notify" in installed("install", "service", "--output", "-")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="it needs two real accounts")
+def test_under_two_accounts_agents_drop_callbacks_but_cannot_write_handoffs():
+    watcher, agent, group = 61001, 61002, 61000
+
+    def as_account(uid):
+        # Everything is imported first, since this Python may be installed where only root can read it.
+        preload = "import anu_watcher, pkgutil, importlib; from anu_watcher.rules import secrets; secrets.scanner()"
+        preload += "; [importlib.import_module(m.name) for m in pkgutil.walk_packages(anu_watcher.__path__, 'anu_watcher.') if '__main__' not in m.name]"
+        preload += (
+            "; import apscheduler.triggers.date, apscheduler.triggers.interval, difflib, getpass, hashlib, _strptime"
+        )
+        become = f"import os; os.setgroups([]); os.setgid({group}); os.setuid({uid}); os.umask(0o027)"
+        return [sys.executable, "-c", f"{preload}; {become}; anu_watcher.cli.main()"]
+
+    with tempfile.TemporaryDirectory() as folder:
+        box = Sandbox(Path(folder).resolve())
+        task = box.task(authorizations=[GRANT])
+        box.cli("init")
+        box.env |= {"HOME": folder, "GIT_CONFIG_COUNT": "0"}
+        subprocess.run(["chown", "-R", f"{agent}:{group}", folder], check=True)
+        subprocess.run(["chown", "-R", f"{watcher}:{group}", box.memory, box.config], check=True)
+        os.chown(folder, watcher, group)
+        os.chmod(folder, 0o750)
+        os.chmod(box.memory / "callbacks", 0o3770)
+
+        def agent_runs(*args):
+            return subprocess.run(
+                [*as_account(agent), "--config", box.config, *args], cwd=task.folder, capture_output=True, text=True
+            )
+
+        try:
+            box.start(program=as_account(watcher), cwd=folder)
+            until(lambda: "head_sha" in task.handoff)
+            assert agent_runs("envelope", "write", "--task", task.id).returncode == 0
+            task.await_marker("CALLBACK_ACCEPTED")
+            assert "the daemon's account" in agent_runs("authorize", task.id).stderr
+            assert "Permission denied" in agent_runs("track", "--task", "mine", "--expected", "**").stderr
+
+            os.chmod(task.file.parent, 0o550)
+            (task.folder / "app.py").write_text(FIXED)
+            push = "git commit -qam Fix && git push -q origin HEAD"
+            subprocess.run(
+                push, shell=True, cwd=task.folder, user=agent, group=group, env=os.environ | box.env, check=True
+            )
+            task.await_marker("HANDOFF_STALE")
+            os.chmod(task.file.parent, 0o750)
+            task.await_marker("HEAD_ADVANCED")
+        finally:
+            box.close()
