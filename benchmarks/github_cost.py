@@ -51,6 +51,7 @@ def run(root):
     with patch("time.time", lambda: wall() + skipped), patch("time.monotonic", lambda: steady() + skipped):
         sweep()
         report("first start, points", hub.points, unit="")
+        skipped += 3600
         sweeps = an_hour(0)
         report(
             "requests a sweep for an idle PR, re-reads included", len(hub.requests) / sweeps / PRS, limit=0.02, unit=""

@@ -37,7 +37,7 @@ def medians(*actions, runs=15):
 def report(name, value, baseline=None, limit=None, unit="ms"):
     """`limit` applies to the ratio when there is a baseline, and otherwise to the value."""
     scale, figure = 1000 if unit == "ms" else 1, value / baseline if baseline else value
-    line = f"  {name:58} {value * scale:9.4g} {unit}"
+    line = f"  {name:58} {value * scale:9.5g} {unit}"
     line += f"  {figure:.3g}x of {baseline * scale:.4g} {unit}" if baseline else ""
     print(
         line + (f"  (at most {limit}: {'met' if figure <= limit else 'MISSED'})" if limit is not None else ""),

@@ -33,7 +33,8 @@ def test_the_labelled_fixtures_are_classified_as_labelled(box):
         ),
         (
             "coderabbit",
-            "_⚠️ Potential issue_ | _🟠 Major_\n\n<details>\n<summary>🧩 Analysis chain</summary>\n\n````sh\nsudo x\n````\n\n</details>\n\n**Say why.**\n\n<!-- a\n\nb -->",
+            "_⚠️ Potential issue_ | _🟠 Major_\n\n<details>\n<summary>🧩 Analysis chain</summary>\n\n"
+            "````sh\nsudo x\n````\n\n</details>\n\n**Say why.**\n\n<!-- a\n\nb -->",
             "high",
         ),
         (

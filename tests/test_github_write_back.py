@@ -84,6 +84,7 @@ def test_a_review_is_requested_once_a_head_even_if_the_answer_was_lost(box, hub,
         if request.operation == "POST":
             pr_task.pr.comment(request.body["body"], person("watcher"))
             return 502, b""
+        return None
 
     hub.intercept = take_it_and_fail
     for _ in range(3):

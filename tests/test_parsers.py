@@ -31,7 +31,8 @@ JSON = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXT | st.just("id"), inner, max_size=3),
     max_leaves=5,
 )
-PIECES = "<details> </details> <summary> </summary> <!-- --> ``` ```suggestion ```diff > ` ### (1-2) ![ ]( def export func class type ( ) { } : = , x X 가 \" ' \\ # - + case in esac"
+PIECES = "<details> </details> <summary> </summary> <!-- --> ``` ```suggestion ```diff > ` ### (1-2) ![ ]("
+PIECES += " def export func class type ( ) { } : = , x X 가 \" ' \\ # - + case in esac"
 SOUP = st.lists(st.sampled_from([*PIECES.split(), "\n", "\n\n", " ", "\0", "\udcff"]), max_size=40).map("".join)
 
 

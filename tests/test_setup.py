@@ -92,7 +92,8 @@ def test_under_two_accounts_agents_drop_callbacks_but_cannot_write_handoffs():
     def as_account(uid):
         # Everything is imported first, since this Python may be installed where only root can read it.
         preload = "import anu_watcher, pkgutil, importlib; from anu_watcher.rules import secrets; secrets.scanner()"
-        preload += "; [importlib.import_module(m.name) for m in pkgutil.walk_packages(anu_watcher.__path__, 'anu_watcher.') if '__main__' not in m.name]"
+        preload += "; [importlib.import_module(m.name) for m in"
+        preload += " pkgutil.walk_packages(anu_watcher.__path__, 'anu_watcher.') if '__main__' not in m.name]"
         preload += (
             "; import apscheduler.triggers.date, apscheduler.triggers.interval, difflib, getpass, hashlib, _strptime"
         )

@@ -11,7 +11,11 @@ from tests.support.sandbox import APP, FIXED, MICRO, ROOT, until
 
 AGENT = """
 case $PWD in *task-3) exit;; esac  # this one is dead
-python -c 'import json, sys; print("\\n".join(c for m in json.load(sys.stdin)["markers"] for c in m["details"].get("cleanup", [])))' > "$0.cleanup"
+python -c '
+import json, sys
+for marker in json.load(sys.stdin)["markers"]:
+    print(*marker["details"].get("cleanup", []), sep=";")
+' > "$0.cleanup"
 if grep -q git "$0.cleanup"; then sh "$0.cleanup"; else cp "$0.fix" app.py; git add app.py; fi
 git commit -qm 'Answer the order' && "$FINISH" "$(basename "$PWD")"
 """

@@ -9,7 +9,7 @@ from anu_watcher.model.memory import LastCallback
 from anu_watcher.model.verdict import Reason, Topic
 from anu_watcher.rules import location as rule
 from anu_watcher.sources import whereabouts
-from anu_watcher.sources.worktree import Worktree, checkout_at
+from anu_watcher.sources.worktree import Worktree
 
 
 def check(run: Pass) -> None:
@@ -65,4 +65,4 @@ def _worktree_faults(run: Pass, place: Place) -> list[Reason]:
     if worktree := Worktree.at(place.worktree):
         run.depends_on(worktree.git_dir / "HEAD")
         run.folders |= {str(folder): below for folder, below in worktree.event_folders().items()}
-    return list(rule.checkout_faults(checkout_at(place.worktree), place.branch))
+    return list(rule.checkout_faults(whereabouts.checkout_at(place.worktree), place.branch))

@@ -14,11 +14,10 @@ from anu_watcher.model.status import Condition, View, blank_view
 from anu_watcher.model.text import natural_order, nfc
 from anu_watcher.model.validation import nearest
 from anu_watcher.model.verdict import State
-from anu_watcher.sources.folder import input_names
 from anu_watcher.store import lock
 from anu_watcher.store.database import NAME, Database
 from anu_watcher.store.records import Records
-from anu_watcher.system.files import parse_json, read_file
+from anu_watcher.system.files import input_names, parse_json, read_file
 
 _URGENCY = {state: rank for rank, state in enumerate(State)}
 

@@ -17,8 +17,7 @@ from anu_watcher.model.pull import Target
 from anu_watcher.model.text import count
 from anu_watcher.rules.location import checkout_faults
 from anu_watcher.sources.github.source import UNREADABLE
-from anu_watcher.sources.whereabouts import real_roots
-from anu_watcher.sources.worktree import checkout_at
+from anu_watcher.sources.whereabouts import checkout_at, real_roots
 from anu_watcher.store import lock
 from anu_watcher.system.process import run_command
 

@@ -133,8 +133,6 @@ class Engine:
         self._finish(run)
         if run.failures and not (before and before.mark is None):
             log("source_failed", "warning", task=leader, message=str(run.failures[0]))
-        if run.steps and watch.target and run.memory.head_was_pushed:
-            self.world.remotes.mirror(watch.target.remote).pin(leader, run.memory.head)
         if watch.wake_at:
             self.later(("wake", leader), watch.wake_at - time.time(), partial(self.wake, leader))
 

@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from collections import defaultdict
 from contextlib import suppress
 
 from anu_watcher.checks import health, record
@@ -34,18 +35,18 @@ def let_go(world: World) -> set[str]:
     """Applies `retention_days`. Returns the tasks that closed too long ago to be worth polling."""
     config, records = world.config, world.records
     before = time.time() - config.retention_days * 86400
-    places = records.places()
     for task in records.purge(before):
         (config.folder("ledger") / f"{task}.json").unlink(missing_ok=True)
-        if (place := places.pop(task, None)) and place.remote:
-            world.remotes.mirror(place.remote).pin(task, None)
-    current = (task.place for chain in world.workspace.chains() for task in chain.tasks)
-    needed = {
-        mirror_name(place.remote): place.remote for place in (*places.values(), *current) if place and place.remote
-    }
+    places = records.places() | {t.id: t.place for chain in world.workspace.chains() for t in chain.tasks if t.place}
+    views = records.views()
+    accepted: dict[str, list[str]] = defaultdict(list)
+    for task, place in places.items():
+        if place.remote:
+            accepted[place.remote] += [head] if task in views and (head := views[task]["head_sha"]) else []
+    remotes = {mirror_name(remote): remote for remote in accepted}
     for folder in world.remotes.folder.glob("*.git"):
-        if folder.name in needed:
-            world.remotes.mirror(needed[folder.name]).collect_garbage()
+        if remote := remotes.get(folder.name):
+            world.remotes.mirror(remote).collect_garbage(accepted[remote])
         else:
             shutil.rmtree(folder, ignore_errors=True)
     for file in config.state_dir.glob(f"{NAME}.damaged-*"):

@@ -17,10 +17,6 @@ def identity(remote: str) -> str:
     return name.rstrip("/").removesuffix(".git").rstrip("/")
 
 
-def without_credentials(text: str) -> str:
-    return re.sub(r"(?<=://)[^/\s]{1,2000}@", "", text)
-
-
 def github_origin(api_url: str) -> str:
     """Where the GitHub with this API serves its repositories."""
     api = urlsplit(api_url)

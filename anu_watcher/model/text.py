@@ -26,6 +26,10 @@ def shell_word(text: str) -> str:
     return f"\"$(printf '{octal}')\"" + (shlex.quote(text[len(body) :]) if body != text else "")
 
 
+def without_credentials(text: str) -> str:
+    return re.sub(r"(?<=://)[^/\s]{1,2000}@", "", text)
+
+
 def to_bytes(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 

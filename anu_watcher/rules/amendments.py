@@ -3,8 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from anu_watcher.model.handoff import Handoff
-from anu_watcher.model.remote import without_credentials
-from anu_watcher.model.text import excerpt
+from anu_watcher.model.text import excerpt, without_credentials
 from anu_watcher.model.verdict import Reason
 
 AUTHORIZATION = "authorization "

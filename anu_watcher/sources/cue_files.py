@@ -1,5 +1,6 @@
 """Builds Rule 1's judge from the cues that ship and a site's own."""
 
+from functools import lru_cache
 from pathlib import Path
 
 from anu_watcher.model.config import FindingSettings
@@ -7,12 +8,18 @@ from anu_watcher.model.errors import FieldError, InputError
 from anu_watcher.model.validation import validate
 from anu_watcher.rules import cues
 from anu_watcher.rules.diff.judge import Judge
-from anu_watcher.system.files import read_toml
+from anu_watcher.system.files import read_toml, signature
 
 
 def load_judge(settings: FindingSettings) -> Judge:
     files = [*sorted(Path(cues.__file__).parent.glob("*.toml")), *filter(None, [settings.cues])]
+    return Judge(_compile(tuple((file, signature(file)) for file in files)), settings.protected_paths)
+
+
+@lru_cache(maxsize=2)
+def _compile(versions: tuple[tuple[Path, str], ...]) -> cues.Cues:
+    """Once for each version of the files, however often the config is reloaded."""
     try:
-        return Judge(cues.Cues([validate(cues.CueFile, read_toml(f), f) for f in files]), settings.protected_paths)
+        return cues.Cues([validate(cues.CueFile, read_toml(file), file) for file, _ in versions])
     except FieldError as error:
-        raise InputError(str(error), files[-1], error.field) from None
+        raise InputError(str(error), versions[-1][0], error.field) from None

@@ -9,22 +9,11 @@ from typing import Generic, TypeVar
 
 from anu_watcher.model.errors import InputError, Malformed
 from anu_watcher.model.text import digest
-from anu_watcher.system.files import parse_json, read_file, signature
+from anu_watcher.system.files import input_names, parse_json, read_file, signature
 
 T = TypeVar("T")
 WRITE_GRACE = 2.0  # seconds that a file may stay half-written
 _REMOVAL_GRACE = 0.5  # some editors move a file away before they write it again
-
-
-def is_input(name: str) -> bool:
-    return name.endswith(".json") and not name.startswith((".", "#", "~"))
-
-
-def input_names(folder: Path) -> set[str]:
-    try:
-        return set(filter(is_input, os.listdir(folder)))
-    except (FileNotFoundError, NotADirectoryError):
-        return set()
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,7 @@ from anu_watcher.model.config import Config
 from anu_watcher.model.errors import InputError
 from anu_watcher.model.handoff import Handoff, parse_handoff
 from anu_watcher.model.text import natural_order, nfc
-from anu_watcher.sources.folder import input_names
-from anu_watcher.system.files import parse_json, read_file
+from anu_watcher.system.files import input_names, parse_json, read_file
 
 
 class HandoffFile(NamedTuple):

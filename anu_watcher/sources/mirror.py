@@ -4,7 +4,7 @@ import os
 import shutil
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from subprocess import PIPE
@@ -14,8 +14,8 @@ from typing import NamedTuple, cast
 import git
 
 from anu_watcher.model.errors import TooLarge, Unavailable
-from anu_watcher.model.remote import is_local, without_credentials
-from anu_watcher.model.text import digest, nfc
+from anu_watcher.model.remote import is_local
+from anu_watcher.model.text import digest, nfc, without_credentials
 from anu_watcher.system.git import Answer, Git
 from anu_watcher.system.log import log
 from anu_watcher.system.process import Process
@@ -124,16 +124,14 @@ class Mirror(Git):
             return self.resolve(f"{ref}^{{commit}}")[0]
         return None
 
-    def pin(self, task: str, sha: str | None) -> None:
-        """Keeps an accepted head from gc, even after a force push. Failing to is no reason to hold up a verdict."""
-        with suppress(Unavailable):
-            ref = f"refs/accepted/{digest(task)}"
-            self.run("update-ref", *([ref, sha] if sha else ["-d", ref]))
-
-    def collect_garbage(self) -> None:
+    def collect_garbage(self, accepted: Iterable[str]) -> None:
+        """Git never does this here on its own, so accepted heads need pinning only now, even after a force push."""
         with self._fetching, suppress(Unavailable):
-            side = self.run("for-each-ref", "--count=500", "--format=delete %(refname)", "refs/side").text
-            self.run("update-ref", "--stdin", stdin=side + "\n" if side else "")
+            old = self.run("for-each-ref", "--format=%(refname)", "refs/accepted", "refs/side").text.split()
+            commits = [f"{sha}^{{commit}}" for sha in accepted]
+            updates = dict.fromkeys(old, "delete {}\n")
+            updates |= {f"refs/accepted/{sha}": f"update {{}} {sha}\n" for sha in self.resolve(*commits) if sha}
+            self.run("update-ref", "--stdin", stdin="".join(line.format(ref) for ref, line in updates.items()))
             self.run("-c", "gc.autoDetach=false", "gc", "--auto", "--quiet", seconds=FIRST_FETCH_SECONDS)
 
     def _fetch_or_rebuild(self) -> None:

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable
 from dataclasses import replace
 
-from anu_watcher.model.callback import FOLDER_FIELDS, NULLABLE_FIELDS, Callback, Whereabouts
+from anu_watcher.model.callback import FOLDER_FIELDS, NULLABLE_FIELDS, Callback, Checkout, Whereabouts
 from anu_watcher.model.errors import Unavailable
-from anu_watcher.sources.worktree import Worktree, checkout_at
+from anu_watcher.sources.worktree import Worktree
 from anu_watcher.system.files import real_path
 
 
@@ -29,6 +29,17 @@ def with_checkout(found: Whereabouts, callback: Callback, worktree: str | None, 
     if git and callback.git_head and (branch := branch or git.branch()) and branch.isprintable():
         return replace(found, head_on_branch=git.has_on_branch(callback.git_head, branch))
     return found
+
+
+def checkout_at(folder: str) -> Checkout:
+    try:
+        os.stat(os.path.join(folder, "."))
+    except (FileNotFoundError, NotADirectoryError):
+        return Checkout(folder)
+    except OSError as error:
+        raise Unavailable(f"the worktree {folder}", error.strerror or "", "Let the watcher's account read it") from None
+    worktree = Worktree.at(folder)
+    return Checkout(folder, exists=True, is_top=bool(worktree), branch=worktree.branch() if worktree else None)
 
 
 def real_roots(roots: Iterable[str]) -> list[str]:

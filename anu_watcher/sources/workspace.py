@@ -17,10 +17,10 @@ from anu_watcher.model.config import Config
 from anu_watcher.model.errors import FieldError, InputError, Unavailable
 from anu_watcher.model.finding import parse_notes
 from anu_watcher.model.handoff import Handoff, parse_handoff, task_id
-from anu_watcher.model.text import digest, natural_order, nfc
-from anu_watcher.sources.folder import Entry, Folder, is_input
+from anu_watcher.model.text import digest, natural_order, nfc, without_credentials
+from anu_watcher.sources.folder import Entry, Folder
 from anu_watcher.sources.worktree import Worktree
-from anu_watcher.system.files import MIB, real_path
+from anu_watcher.system.files import MIB, is_input, real_path
 
 
 class Workspace:
@@ -166,7 +166,7 @@ class Workspace:
         if remote and remotes.is_local(remote):
             remote = real_path(remote.removeprefix("file://"), start)
         elif remote and remote.startswith("http") and remotes.github_repo(remote, self._config.github.api_url):
-            remote = remotes.without_credentials(remote)
+            remote = without_credentials(remote)
         return Place(str(file), worktree, handoff.branch, remote)
 
 

@@ -5,8 +5,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from anu_watcher.model.callback import Checkout
-from anu_watcher.model.errors import InputError, Unavailable
+from anu_watcher.model.errors import InputError
 from anu_watcher.model.text import nfc, to_text
 from anu_watcher.system.files import read_file, signature
 from anu_watcher.system.git import Git
@@ -71,17 +70,6 @@ class Worktree(Git):
     @property
     def _has_reftable(self) -> bool:
         return os.path.isdir(self.common_dir / "reftable")
-
-
-def checkout_at(folder: str) -> Checkout:
-    try:
-        os.stat(os.path.join(folder, "."))
-    except (FileNotFoundError, NotADirectoryError):
-        return Checkout(folder)
-    except OSError as error:
-        raise Unavailable(f"the worktree {folder}", error.strerror or "", "Let the watcher's account read it") from None
-    worktree = Worktree.at(folder)
-    return Checkout(folder, exists=True, is_top=bool(worktree), branch=worktree.branch() if worktree else None)
 
 
 @lru_cache(maxsize=4096)

@@ -17,6 +17,18 @@ MIB = 1 << 20
 MAX_NESTING = 64
 
 
+def is_input(name: str) -> bool:
+    """Not an editor's or a writer's temporary file."""
+    return name.endswith(".json") and not name.startswith((".", "#", "~"))
+
+
+def input_names(folder: Path) -> set[str]:
+    try:
+        return set(filter(is_input, os.listdir(folder)))
+    except (FileNotFoundError, NotADirectoryError):
+        return set()
+
+
 def read_file(path: Path, limit: int = MIB) -> bytes:
     """Only a regular file: a FIFO would hang us, and a link could lead anywhere. Raises FileNotFoundError."""
     try:

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from anu_watcher.model.change import Change
 from anu_watcher.model.errors import TooLarge, Unavailable
-from anu_watcher.model.remote import without_credentials
-from anu_watcher.model.text import excerpt, to_bytes, to_text
+from anu_watcher.model.text import excerpt, to_bytes, to_text, without_credentials
 from anu_watcher.system.files import MIB
 from anu_watcher.system.process import Process, limited
 
@@ -89,7 +88,7 @@ class Git:
     def resolve(self, *names: str) -> list[str | None]:
         """Each name's object id, or None."""
         lines = self.run("cat-file", "--batch-check=%(objectname)", stdin="".join(f"{n}\n" for n in names)).text
-        return [None if " " in line else line for line in lines.split("\n")]
+        return [None if " " in line else line for line in lines.split("\n") if line]
 
     def commit(self, sha: str) -> str | None:
         """The full id of an abbreviated one. A branch or tag that is named like it does not count."""

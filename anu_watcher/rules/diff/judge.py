@@ -13,7 +13,6 @@ from anu_watcher.model.verdict import Reason
 from anu_watcher.rules import secrets
 from anu_watcher.rules.cues import Cues
 from anu_watcher.rules.diff import credentials, dependencies, languages
-from anu_watcher.rules.diff.outline import Unparsable
 
 _WATCHER_SETTINGS = re.compile(r"^(\[head_advance\]|\[hygiene\]|max_fix_lines|stall_minutes|volatile_roots)", re.M)
 
@@ -64,18 +63,12 @@ class Judge:
         if is_prose(path) and not edit.fragment:
             return
         # Reasons quote lines and cut them short, so values are masked while they are still whole.
-        before, after = secrets.mask(edit.before), secrets.mask(edit.after) if values else edit.after
-        old, new = languages.by_lines(path, before), languages.by_lines(path, after)
-        if not edit.fragment:
-            try:
-                parsed = languages.by_syntax(path, before)
-            except Unparsable:
-                pass  # it was beyond us before the change too, and line signs still apply
-            else:
-                try:
-                    old, new = parsed, languages.by_syntax(path, after)
-                except Unparsable:
-                    reasons.append(Reason("contract", f"{path} parsed before and no longer does", path))
+        masked = edit._replace(
+            before=secrets.mask(edit.before), after=secrets.mask(edit.after) if values else edit.after
+        )
+        old, new, broken = languages.compare(masked)
+        if broken:
+            reasons.append(Reason("contract", f"{path} parsed before and no longer does", path))
         if not is_test(path) and (edit.before or not edit.fragment):
             for what in old.differences(new):
                 code = (

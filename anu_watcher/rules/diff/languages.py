@@ -2,9 +2,12 @@
 
 import posixpath
 import re
+from contextlib import suppress
+from dataclasses import replace
 
+from anu_watcher.model.change import Edit
 from anu_watcher.rules.diff import data_files, python_files, tree_files
-from anu_watcher.rules.diff.outline import Outline
+from anu_watcher.rules.diff.outline import Outline, Unparsable
 
 _SLASH_COMMENTS = {"c", "h", "cc", "cpp", "hpp", "cs", "java", "kt", "kts", "scala", "swift", "dart", "rs", "go", "php"}
 _SLASH_COMMENTS |= {"js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "proto", "gradle", "scss"}
@@ -21,18 +24,34 @@ _DECLARATION = re.compile(
 )
 
 
-def by_syntax(path: str, text: str) -> Outline:
-    """Raises Unparsable, also for a language that has no parser here."""
-    language = _language(path, text)
+def compare(edit: Edit) -> tuple[Outline, Outline, bool]:
+    """Both versions' outlines, and whether the file parsed before and no longer does."""
+    path, broken = edit.change.path, False
+    # A fragment, a language with no parser, and a file that never parsed are all left to line signs.
+    with suppress(Unparsable):
+        if not edit.fragment:
+            old, new = _by_syntax(path, edit.before, edit.after)
+            if new:
+                old.code, new.code = (_statements("\n".join(each.code)) for each in (old, new))
+                return old, new, False
+            broken = True
+    return by_lines(path, edit.before), by_lines(path, edit.after), broken
+
+
+def _by_syntax(path: str, before: str, after: str) -> tuple[Outline, Outline | None]:
+    language = _language(path, before or after)
     if language in ("py", "pyi"):
-        outline = python_files.outline(text)
-    elif language in data_files.LOADERS:
-        outline = data_files.outline(language, text)
-        outline.code = by_lines(path, text).code
-    else:
-        outline = tree_files.outline(language, text)
-    outline.code = _statements("\n".join(outline.code))
-    return outline
+        return python_files.outlines(before, after)
+
+    def read(text: str) -> Outline:
+        if language in data_files.LOADERS:
+            return replace(data_files.outline(language, text), code=by_lines(path, text).code)
+        return tree_files.outline(language, text)
+
+    old = read(before)
+    with suppress(Unparsable):
+        return old, read(after)
+    return old, None
 
 
 def by_lines(path: str, text: str) -> Outline:

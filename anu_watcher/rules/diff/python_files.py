@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from anu_watcher.rules.diff.outline import Outline, Unparsable
@@ -11,25 +12,49 @@ _MODEL = re.compile(
     r"dataclass|define|attr\.s|Model|TypedDict|NamedTuple|Enum|Schema|Serializer|Settings|Struct|Base\b"
 )
 _CALLING_STYLES = {"property", "staticmethod", "classmethod"}
+_FLAG_CALLS = ("add_argument", "option", "argument")
 _EMPTY_DEFAULTS = {"[]", "{}", "set()", "list()", "dict()"}
 
 
-def outline(text: str) -> Outline:
-    found = Outline()
+def outlines(before: str, after: str) -> tuple[Outline, Outline | None]:
+    """Raises Unparsable for `before`. A function that is the same in both is read no further than its signature."""
+    old, old_functions = _parse(before)
+    try:
+        new, new_functions = _parse(after)
+        for source in old_functions.keys() & new_functions.keys():
+            for same in zip(old_functions[source], new_functions[source], strict=False):
+                same[0].body = same[1].body = [ast.Pass()]
+        new_outline = _outline(new)
+    except Unparsable:
+        new_outline = None
+    return _outline(old), new_outline
+
+
+def _parse(text: str) -> tuple[ast.Module, dict[str, list[Function]]]:
+    """The module, and its functions and methods by their source."""
     try:
         module = ast.parse(text.removeprefix("\ufeff"))
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        raise Unparsable from error
+    lines, functions = re.split(r"\r\n?|\n", text), defaultdict(list)
+    for top in module.body:
+        for node in top.body if isinstance(top, ast.ClassDef) else [top]:
+            if isinstance(node, Function):
+                functions["\n".join(lines[node.lineno - 1 : node.end_lineno])].append(node)
+    return module, functions
+
+
+def _outline(module: ast.Module) -> Outline:
+    found = Outline()
+    try:
         _declare(module.body, "", found)
         for node in ast.walk(module):
             if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
                 node.value.value = None  # a docstring
-            elif isinstance(node, ast.Call) and getattr(node.func, "attr", "") in (
-                "add_argument",
-                "option",
-                "argument",
-            ):
+            elif isinstance(node, ast.Call) and getattr(node.func, "attr", "") in _FLAG_CALLS:
                 _declare_flag(node, found)
         found.code = ast.unparse(module).split("\n")
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+    except (ValueError, RecursionError) as error:
         raise Unparsable from error
     return found
 
@@ -68,7 +93,9 @@ def _declare_function(node: Function, name: str, found: Outline) -> None:
     styles = [style for decorator in node.decorator_list if (style := ast.unparse(decorator)) in _CALLING_STYLES]
     styles += ["async"] * isinstance(node, ast.AsyncFunctionDef)
     found.fixed[f"function {name}"] = " ".join([*styles, f"({', '.join(_parameters(node.args))})"])
-    results = (part.value for part in ast.walk(node) if isinstance(part, ast.Return) and part.value)
+    results = (
+        part.value for line in node.body for part in ast.walk(line) if isinstance(part, ast.Return) and part.value
+    )
     shapes = (part for result in results for part in ast.walk(result) if isinstance(part, ast.Dict))
     if keys := {ast.unparse(key) for shape in shapes for key in shape.keys if isinstance(key, ast.Constant)}:
         found.shapes[f"the keys that {name} returns"] = ", ".join(sorted(keys))
