@@ -43,8 +43,9 @@ def _follow(run: Pass, target: Target, pull: Pull, mirror: Mirror) -> list[Verdi
     """None means that it is too early to tell."""
     memory = run.memory
     while (accepted := memory.head or "") != pull.head:
-        fetched = bool(mirror.commit(accepted))
-        descends = fetched and mirror.is_ancestor(accepted, pull.head)
+        descends = mirror.surely_descends(accepted, pull.head)
+        if (fetched := descends or bool(mirror.commit(accepted))) and not descends:
+            descends = mirror.is_ancestor(accepted, pull.head)  # unlike the above, it fails on a damaged mirror
         memory.head_was_pushed |= descends
         outcome = _approved(run, pull, mirror, fetched)
         if not outcome and not descends:

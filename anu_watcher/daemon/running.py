@@ -1,5 +1,6 @@
 """The process around the service: its lock, its signals, and reloading."""
 
+import gc
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -67,6 +68,8 @@ def serve(config: Config, reread: Callable[[], Config]) -> None:
     tokens, systemd = Tokens(), Systemd()
     service = Service(new_engine(config, tokens))
     service.start()
+    gc.freeze()  # what start-up loaded never dies, and a parsed file would make the collector walk it again and again
+    gc.set_threshold(20_000)
     log.log("started", message=f"drop a handoff into {config.folder('handoffs')}, or run `anu-watcher track`")
     systemd.tell("READY=1")
     while True:

@@ -44,7 +44,8 @@ def find(text: str) -> dict[str, str]:
 
 
 def _candidates(text: str) -> Iterator[tuple[str, str]]:
-    for match in _ASSIGNED.finditer(text):
+    lower = text.lower()
+    for match in _ASSIGNED.finditer(text) if any(word in lower for word in ("pass", "secret", "token", "key")) else ():
         value = match[2] or match[3]
         # A name such as `oauth2_token` has digits too, but only at the end of a word.
         is_name = re.fullmatch(r"([A-Za-z]{2,}\d{0,3}([-_./:]|$))+", value) and (match[3] or not value.isalnum())

@@ -85,6 +85,10 @@ class Mirror(Git):
                     _answers.popitem(last=False)
         return answer
 
+    def surely_descends(self, old: str, new: str) -> bool:
+        """False too when a commit is missing, which saves asking about that first."""
+        return self.run("merge-base", "--is-ancestor", old, new, fine=(0, 1, 128)).status == 0
+
     def list_remote(self) -> Listing:
         started = time.monotonic()
         try:

@@ -19,6 +19,7 @@ def start(state_dir: Path | None, progress_only: bool = False) -> None:
     logger.remove()
     # Libraries would log URLs, tokens and all, and not as JSON. What matters reaches us as an exception.
     logging.disable()
+    logging.captureWarnings(True)
     if not progress_only:
         logger.add(sys.stderr, format="{extra[words]}" if sys.stderr.isatty() else "{extra[json]}", diagnose=False)
     elif sys.stderr.isatty():

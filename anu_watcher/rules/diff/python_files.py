@@ -2,8 +2,8 @@
 
 import ast
 import re
-from collections import defaultdict
 from collections.abc import Iterator
+from threading import Lock
 
 from anu_watcher.rules.diff.outline import Outline, Unparsable
 
@@ -12,36 +12,51 @@ _MODEL = re.compile(
     r"dataclass|define|attr\.s|Model|TypedDict|NamedTuple|Enum|Schema|Serializer|Settings|Struct|Base\b"
 )
 _CALLING_STYLES = {"property", "staticmethod", "classmethod"}
+_parsing = Lock()  # early releases of Python 3.11 corrupt a counter when two threads parse at once
 _FLAG_CALLS = ("add_argument", "option", "argument")
 _EMPTY_DEFAULTS = {"[]", "{}", "set()", "list()", "dict()"}
 
 
 def outlines(before: str, after: str) -> tuple[Outline, Outline | None]:
-    """Raises Unparsable for `before`. A function that is the same in both is read no further than its signature."""
-    old, old_functions = _parse(before)
+    """Raises Unparsable for `before`. Functions that are the same in both are left out, which is most of the work."""
+    old = _parse(before)
     try:
-        new, new_functions = _parse(after)
-        for source in old_functions.keys() & new_functions.keys():
-            for same in zip(old_functions[source], new_functions[source], strict=False):
-                same[0].body = same[1].body = [ast.Pass()]
+        new = _parse(after)
+        old_functions, new_functions = _functions(old, before), _functions(new, after)
+        same = {
+            node
+            for key in old_functions.keys() & new_functions.keys()
+            for node in (old_functions[key], new_functions[key])
+        }
+        for owner in (*_owners(old), *_owners(new)):
+            owner.body = [node for node in owner.body if node not in same]
         new_outline = _outline(new)
     except Unparsable:
         new_outline = None
     return _outline(old), new_outline
 
 
-def _parse(text: str) -> tuple[ast.Module, dict[str, list[Function]]]:
-    """The module, and its functions and methods by their source."""
+def _parse(text: str) -> ast.Module:
     try:
-        module = ast.parse(text.removeprefix("\ufeff"))
+        with _parsing:
+            return ast.parse(text.removeprefix("\ufeff"))
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise Unparsable from error
-    lines, functions = re.split(r"\r\n?|\n", text), defaultdict(list)
-    for top in module.body:
-        for node in top.body if isinstance(top, ast.ClassDef) else [top]:
-            if isinstance(node, Function):
-                functions["\n".join(lines[node.lineno - 1 : node.end_lineno])].append(node)
-    return module, functions
+
+
+def _owners(module: ast.Module) -> list[ast.Module | ast.ClassDef]:
+    return [module, *(node for node in module.body if isinstance(node, ast.ClassDef))]
+
+
+def _functions(module: ast.Module, text: str) -> dict[tuple[str, ...], Function]:
+    """By their class and their source."""
+    lines = re.split(r"\r\n?|\n", text)
+    return {
+        (getattr(owner, "name", ""), *lines[[*node.decorator_list, node][0].lineno - 1 : node.end_lineno]): node
+        for owner in _owners(module)
+        for node in owner.body
+        if isinstance(node, Function)
+    }
 
 
 def _outline(module: ast.Module) -> Outline:
@@ -93,9 +108,7 @@ def _declare_function(node: Function, name: str, found: Outline) -> None:
     styles = [style for decorator in node.decorator_list if (style := ast.unparse(decorator)) in _CALLING_STYLES]
     styles += ["async"] * isinstance(node, ast.AsyncFunctionDef)
     found.fixed[f"function {name}"] = " ".join([*styles, f"({', '.join(_parameters(node.args))})"])
-    results = (
-        part.value for line in node.body for part in ast.walk(line) if isinstance(part, ast.Return) and part.value
-    )
+    results = (part.value for part in ast.walk(node) if isinstance(part, ast.Return) and part.value)
     shapes = (part for result in results for part in ast.walk(result) if isinstance(part, ast.Dict))
     if keys := {ast.unparse(key) for shape in shapes for key in shape.keys if isinstance(key, ast.Constant)}:
         found.shapes[f"the keys that {name} returns"] = ", ".join(sorted(keys))
