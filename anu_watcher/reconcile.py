@@ -73,9 +73,11 @@ class Reconciler:
         world = self._world
         telltales = _push_telltales(chain)
         since = max(since, _last_push(telltales))
-        target = target_of(chain, world.config, world.records.memory(chain.ids))
+        target = target_of(chain, world.config, record.recall(world, chain))
         sighting = _observe(world, target, since)  # outside the lock, since a remote can be slow
         with self._lock(chain):
+            if not (now := world.workspace.chain(chain.leader.id, afresh=True)) or now.handoffs != chain.handoffs:
+                raise Overtaken
             run = record.begin(world, chain)
             try:
                 _judge(run, target, sighting)
@@ -124,7 +126,7 @@ def _judge(run: Pass, target: Target | None, sighting: Sighting | Unavailable) -
         location.check(run)
         return
 
-    run.pull, memory.closed, view["ending"] = pull, False, None
+    run.pull, memory.closed, view["ending"] = pull, None, None
     mirror = run.world.remotes.mirror(target.remote)
     location.check(run)
     with run.tolerating_failure():
@@ -136,8 +138,8 @@ def _judge(run: Pass, target: Target | None, sighting: Sighting | Unavailable) -
         diff.check(run, pull, mirror)
     with run.tolerating_failure():
         findings.check(run, pull, mirror)
-    lifecycle.check(run, pull)
-    memory.last_head = pull.head
+    with run.tolerating_failure():
+        lifecycle.check(run, pull, mirror)
 
 
 def _observe(world: World, target: Target | None, since: float) -> Sighting | Unavailable:

@@ -9,6 +9,12 @@ outcome=failure
 trap 'anu-watcher envelope write --task "$task" --outcome "$outcome" --verify "$verification"' EXIT
 trap 'exit 1' HUP INT TERM
 
+# Nothing is pushed from the wrong folder or branch.
+draft=$(mktemp) && echo '{}' > "$draft"
+anu-watcher envelope write --task "$task" --into "$draft" > /dev/null
+anu-watcher envelope check "$draft" || { rm "$draft"; exit 1; }
+rm "$draft"
+
 sh -c "$verification"
 anu-watcher preflight --task "$task"
 git push --quiet origin HEAD

@@ -11,7 +11,7 @@ import pytest
 from rich.cells import cell_len
 
 from anu_watcher.cli import main
-from tests.support.sandbox import FIXED, MICRO, PROGRAM, UNSAFE, gemini, until
+from tests.support.sandbox import FIXED, MICRO, PROGRAM, ROOT, UNSAFE, gemini, git, until
 
 
 def test_status_puts_the_urgent_first_and_fits_80_columns_with_hangul(box, task):
@@ -152,3 +152,15 @@ def test_the_shell_completes_task_ids(box, task):
         [program], env=os.environ | words | {"_ANU_WATCHER_COMPLETE": "bash_complete"}, capture_output=True
     )
     assert done.stdout == b"plain,task-1\n"
+
+
+def test_track_refuses_the_base_branch(box):
+    assert "base branch" in box.cli("track", box.repo.folder, "--task", "t", "--expected", "x", status=2).stderr
+
+
+def test_the_example_finish_script_pushes_nothing_from_the_wrong_folder(box, task):
+    before = box.repo.head
+    box.repo.commit()
+    env = {"PATH": f"{os.path.dirname(PROGRAM[0])}:{os.environ['PATH']}", "ANU_WATCHER_CONFIG": str(box.config)}
+    subprocess.run([ROOT / "examples/finish-task.sh", task.id], cwd=box.repo.folder, env=os.environ | env)
+    assert (git(box.repo.remote, "rev-parse", "main"), box.kinds_once()) == (before, ["WORKTREE_CONTEXT_MISMATCH"])

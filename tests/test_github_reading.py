@@ -69,7 +69,7 @@ def test_replies_drafts_and_resolved_threads_are_no_work(box, pr_task):
     pr.resolve(pr.thread(MICRO))
     pr.thread("A draft.", author=person("chair"))["posts"][0]["state"] = "PENDING"
     thread = pr.thread(MICRO)
-    thread["line"] = None
+    thread.update(line=None, isOutdated=True)
     assert [marker["details"]["line"] for marker in box.once()] == [6]
     pr.reply(thread, "Done, with sudo.", person("agent"))
     pr.reply(thread, "Thanks.", GEMINI)
@@ -269,3 +269,52 @@ def test_a_renamed_repository_on_an_enterprise_server_is_followed(box, hub, open
     task.push({"app.py": FIXED})
     assert box.kinds_once() == ["HEAD_ADVANCED"]
     assert hub.requests[0].path == "/api/graphql" and any("/repositories/" in each.path for each in hub.requests)
+
+
+def test_merging_a_branch_that_the_pr_was_retargeted_to_is_no_base_sync(box, pr_task):
+    pr_task.commit({"app.py": "import os\n"})
+    pr_task.git("push", "origin", "HEAD:refs/heads/side")
+    pr_task.pr.base = "side"
+    pr_task.push()
+    assert [codes(marker) for marker in box.once()] == [{"retargeted"}]
+
+
+def test_a_review_of_a_push_that_no_poll_saw_counts(box, pr_task):
+    reviewed = pr_task.push({"app.py": FIXED})
+    pr_task.pr.review()
+    pr_task.push({"app.py": FIXED + "# more\n"})
+    assert box.once()[-1]["details"]["reviewed_head"] == reviewed
+
+
+def test_a_pr_that_is_reopened_and_merged_between_two_polls_is_noticed(box, pr_task):
+    pr_task.pr.close()
+    box.once()
+    pr_task.pr.state = "OPEN"
+    pr_task.push({"app.py": FIXED})
+    pr_task.pr.close("MERGED")
+    assert [codes(marker) for marker in box.once()] == [{"merged_unaccepted"}]
+
+
+def test_a_new_pr_does_not_revive_the_resolved_findings_of_the_old_one(box, hub, pr_task):
+    pr_task.pr.resolve(pr_task.pr.thread(MICRO))
+    box.once()
+    pr_task.pr.close()
+    hub.open(pr_task.pr.repository, pr_task.branch)
+    assert box.kinds_once() == ["CLEARED"]
+
+
+def test_a_deleted_fork_is_read_from_the_base_repository_and_a_lagging_pull_ref_is_no_rewind(box, hub):
+    upstream, task = hub.host("acme/app", box.repo.remote), box.task(pushed=False, authorizations=[GRANT])
+    git(box.root, "clone", "--bare", box.repo.remote, "fork.git")
+    pr = hub.open(upstream, task.branch, fork=hub.host("me/app", box.root / "fork.git"))
+    pr.overrides = {"headRef": None, "headRepository": None}
+    task.amend(repo="acme/app", pr_number=1)
+    first = pr.lagging_head = task.head
+    task.git("push", "origin", "HEAD:refs/pull/1/head")
+    box.once()
+    pr.lagging_head = task.commit({"app.py": FIXED})
+    assert box.once(status=3) == []
+    task.git("push", "origin", "HEAD:refs/pull/1/head")
+    assert box.kinds_once() == ["HEAD_ADVANCED"]
+    pr.lagging_head = first
+    assert (box.once(), task.state) == ([], "WATCHING")

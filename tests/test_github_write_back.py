@@ -1,7 +1,11 @@
 """The verdict on the PR."""
 
+from unittest.mock import Mock
+
 import pytest
 
+from anu_watcher.system.github_api import GitHubApi
+from tests.support.github import TOKEN
 from tests.support.github_objects import person
 from tests.support.sandbox import FIXED, MICRO, gemini, put
 
@@ -98,3 +102,18 @@ def test_a_write_that_github_refuses_is_reported(box, hub, pr_task):
     for _ in range(4):
         box.once()
     assert pr_task.kinds() == ["DELIVERY_FAILED"]
+
+
+def test_a_pr_past_githubs_caps_is_judged_whole_and_its_comment_fits(box, pr_task):
+    box.configure(github={"comment": True, "commit_status": True})
+    pr_task.push({f"memory/reports/{number}{'x' * 30}": "" for number in range(3001)})
+    assert len(box.once()[-1]["details"]["paths"]) == 3001
+    assert (last_status(pr_task), ours(pr_task)[0].count("```")) == ("failure", 2)
+
+
+def test_an_unchanged_listing_is_asked_for_conditionally(box, hub, pr_task):
+    pr_task.pr.comment("Hello.")
+    api = GitHubApi(hub.url, Mock(find=lambda url: TOKEN))
+    first, second = (list(api.items("/repos/acme/app/issues/1/comments")) for _ in range(2))
+    api.close()
+    assert first == second == pr_task.pr.comments and hub.requests[-1].headers["If-None-Match"].startswith('W/"')

@@ -142,3 +142,18 @@ def test_a_half_written_file_is_waited_for_and_editors_files_are_ignored(box, ta
 def test_a_bad_config_exits_2_with_the_key_and_the_cause(box, text, said):
     box.config.write_text(text)
     assert said in box.cli("run", "--once", status=2).stderr
+
+
+def test_a_newer_callback_replaces_a_broken_one(box, task):
+    task.callback(outcome="maybe")
+    assert box.kinds_once() == ["INPUT_INVALID"]
+    task.callback("again")
+    assert box.kinds_once() == ["CALLBACK_ACCEPTED", "CLEARED"]
+
+
+def test_a_known_objection_ends_readiness_even_while_something_else_is_unknown(box, task):
+    task.review()
+    box.once()
+    task.callback(outcome="maybe")
+    task.review({"severity": "critical"})
+    assert box.kinds_once() == ["CHAIR_REQUIRED", "CLEARED", "INPUT_INVALID"]

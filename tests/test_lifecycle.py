@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support.sandbox import APP, FIXED, MICRO, codes, put, until
+from tests.support.sandbox import APP, FIXED, GRANT, MICRO, codes, put, until
 
 
 def test_the_last_of_a_chain_leads_and_inherits(box, task):
@@ -55,11 +55,13 @@ def test_ready_needs_a_review_that_advances_carry_forward_and_names_each_ruling(
     assert "approved the head" in approval and "expected_files" in amendment
 
 
-def test_a_review_does_not_carry_across_a_rewrite(box, task):
-    task.review()
+def test_a_review_does_not_carry_across_a_rewrite_and_ticking_it_off_is_no_new_one(box, task):
+    task.review(MICRO)
     box.once()
     task.git("commit", "--amend", "--message=Reworded")
     box.cli("approve", task.id, "--head", task.push())
+    task.review({"resolved": True})
+    box.once()
     assert task.status["waiting_for"] == ["a review"]
 
 
@@ -118,3 +120,53 @@ def test_silence_is_stalled_once_and_cleared_by_an_answer(box, findings, code):
     task.review({"resolved": True})
     until(lambda: task.state == "READY")
     assert len(task.markers("STALLED")) == 1
+
+
+def test_a_follow_up_that_replaces_its_parent_still_inherits(box, task):
+    accepted = task.head
+    task.push({"app.py": APP * 20})
+    task.file.unlink()
+    last = task.follow_up("task-1+1")
+    assert (box.kinds_once(), last.handoff["head_sha"]) == (["HEAD_ADVANCE_UNAUTHORIZED"], accepted)
+
+
+def test_a_follow_up_that_stretches_an_authorization_amends_it(box, task):
+    task.follow_up("task-1+1", authorizations=[GRANT | {"max_rounds": 99}])
+    assert box.kinds_once() == ["HANDOFF_AMENDED"]
+
+
+def test_a_task_that_joins_a_chain_does_not_undo_its_revocation(box, task):
+    other = box.task("task-2")
+    box.cli("revoke", task.id)
+    for name in "abc":
+        other.amend(expected_files=["app.py", name])
+        box.once()
+    task.follow_up(other.id)
+    task.push({"app.py": FIXED})
+    assert "HEAD_ADVANCE_UNAUTHORIZED" in box.kinds_once()
+
+
+def test_a_push_that_is_merged_and_deleted_between_two_polls_is_noticed(box, task):
+    task.push({"app.py": FIXED})
+    task.merge()
+    task.git("push", "origin", "--delete", task.branch)
+    assert [(marker["head_sha"], codes(marker)) for marker in box.once()] == [(task.head, {"merged_unaccepted"})]
+
+
+def test_work_after_a_merge_needs_a_review_of_its_own(box, task):
+    task.review()
+    box.once()
+    task.merge()
+    box.once()
+    task.push({"app.py": FIXED})
+    box.once()
+    assert task.status["waiting_for"] == ["a review"]
+
+
+def test_a_failed_task_is_in_the_inbox_and_not_ready_until_it_finishes_well(box, task):
+    task.review()
+    task.callback(outcome="failure")
+    assert box.kinds_once() == ["CALLBACK_ACCEPTED"]
+    assert "the task failed" in box.cli("inbox").stdout and "1 task for you" in box.cli("status").stdout
+    task.callback("again")
+    assert box.kinds_once() == ["CALLBACK_ACCEPTED", "READY_TO_MERGE"]

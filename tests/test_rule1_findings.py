@@ -171,3 +171,22 @@ def test_a_finding_is_unknown_while_the_second_opinion_fails(box, task, script):
     )
     task.review(MICRO)
     assert (box.once(status=3), task.state) == ([], "UNKNOWN")
+
+
+def test_an_approved_finding_is_ordered_although_it_was_resolved_and_a_push_came_near(box, task):
+    task.review(UNSAFE)
+    [marker] = box.once()
+    task.push({"app.py": FIXED})
+    task.review({"body": UNSAFE, "resolved": True})
+    box.once()
+    box.cli("approve", task.id, "--marker", marker["id"])
+    assert (len(box.envelopes("agent")), task.state) == (1, "FIXING")
+    task.push({"app.py": APP})
+    assert "READY_TO_MERGE" in box.kinds_once()
+
+
+def test_a_dismissed_finding_returns_when_it_gets_worse(box, task):
+    task.review(MICRO)
+    box.cli("dismiss", task.id, "--marker", box.once()[0]["id"])
+    task.review({"severity": "critical"})
+    assert box.kinds_once() == ["CHAIR_REQUIRED", "CLEARED"]

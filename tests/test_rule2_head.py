@@ -278,3 +278,37 @@ def test_pushers_cannot_be_verified_in_plain_git(box):
     box.once()
     task.push({"app.py": FIXED})
     assert refusal(box) == {"pusher_unknown"}
+
+
+def test_a_later_order_does_not_excuse_a_refused_push(box, task):
+    task.push({"app.py": APP + padding(70)})
+    task.review(MICRO, gemini("Another slip."))
+    box.once()
+    box.settle()
+    assert (task.authorities, task.state) == ([], "NEEDS_CHAIR")
+
+
+def test_dismissing_one_refused_push_does_not_hide_the_next(box):
+    task = box.task()
+    box.once()
+    task.push({"app.py": FIXED})
+    box.cli("dismiss", task.id, "--marker", box.once()[0]["id"])
+    assert (task.state, task.authorities) == ("WATCHING", [])
+    task.push({"app.py": FIXED + padding(1)})
+    assert refusal(box) == {"no_authorization"}
+
+
+def test_a_forbidden_file_cannot_be_deleted_as_an_artifact(box):
+    box.repo.push({"audit/a-evidence.md": "keep\n"})
+    task = box.task(authorizations=[GRANT], forbidden_paths=["audit/"])
+    box.once()
+    task.push({"audit/a-evidence.md": None})
+    assert box.kinds_once() == ["CHAIR_REQUIRED", "HEAD_ADVANCE_UNAUTHORIZED"]
+
+
+def test_a_branch_rewound_to_its_base_is_not_merged(box, task):
+    task.git("reset", "--hard", "main")
+    task.push()
+    box.once()
+    box.settle()
+    assert task.kinds() == ["HEAD_DIVERGED"]

@@ -93,6 +93,8 @@ def _full_id(run: Pass, mirror: Git, sha: str) -> str | None:
 def _take(run: Pass, step: Step) -> None:
     rule.take(run.memory, step)
     run.steps.append(step)
+    if step.authority in ("CHAIR_APPROVED", "AMENDED"):
+        run.memory.base_branch = run.pull.base_branch if run.pull else ""
     if step.authority == "AMENDED":
         decisions.amended(run, step.task_id, [amendments.amendment("head_sha", step.old, step.new)])
     elif step.authority == "PINNED":

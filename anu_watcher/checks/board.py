@@ -37,7 +37,7 @@ class Board:
         for key in [key for key in self._dismissed if key.startswith(prefix)]:
             if key not in holding:
                 del self._dismissed[key]  # should it return, it is a new question
-            elif {*holding[key].parts} <= {*self._dismissed[key]}:
+            elif {*holding[key].parts, *[self.head] * (topic == Topic.HEAD)} <= {*self._dismissed[key]}:
                 del holding[key]
         for key in [key for key in self._open if key.startswith(prefix) and key not in holding]:
             self._clear(self._open.pop(key))

@@ -82,6 +82,11 @@ class Pass:
     def in_doubt(self) -> bool:
         return bool(self.failures or self.problems or any(task.problems for task in self.chain.tasks))
 
+    @property
+    def has_failed(self) -> bool:
+        last = self.callbacks.get(self.task.id)
+        return bool(last and last.received.callback.outcome == "failure" and not self.memory.closed)
+
     def wake_in(self, seconds: float) -> None:
         self.wake_at = min(self.wake_at or float("inf"), self.now + seconds)
 
@@ -119,5 +124,5 @@ def target_of(chain: Chain, config: Config, memory: Memory | None) -> Target | N
         named_head=next((h.head_sha for h in newest_first if h.head_sha), None),
         pr_id=known.pr_id if known.pr_lookup == f"{repo} {number}" else None,
         last_head=known.last_head or (history if isinstance(history, str) and history.isalnum() else None),
-        closed=known.closed,
+        closed=bool(known.closed),
     )

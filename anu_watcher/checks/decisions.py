@@ -43,6 +43,7 @@ def _apply(run: Pass, decision: Decision) -> None:
         case "approve_finding" if case:
             case.approved = sorted({*(case.approved or ()), *decision.parts})
             case.needs_push, case.out_of_rounds = case.finding.resolved, False
+            case.addressed, case.approved_at = False, memory.head
         case "dismiss" if case:
             case.dismissed = True
         case "dismiss":
@@ -53,10 +54,14 @@ def _apply(run: Pass, decision: Decision) -> None:
 
 def note_amendments(run: Pass) -> None:
     memory = run.memory
-    known = {term for terms in memory.terms.values() for term in terms}
+    known = {term: value for terms in memory.terms.values() for term, value in terms.items()}
     for handoff in run.chain.handoffs:
         terms = amendments.terms_of(handoff)
-        if reasons := amendments.changes(memory.terms.get(handoff.task_id, terms), terms, memory.granted):
+        if known and handoff.task_id not in memory.terms:
+            memory.rulings.append(f"the follow-up {handoff.task_id} expects {terms.get('expected_files', 'nothing')}")
+        # A follow-up brings its own scope, but an authorization that it repeats must stay as it was.
+        inherited = {term: known[term] for term in terms if term in known and term.startswith(AUTHORIZATION)}
+        if reasons := amendments.changes(memory.terms.get(handoff.task_id, terms | inherited), terms, memory.granted):
             amended(run, handoff.task_id, reasons)
         memory.terms[handoff.task_id] = terms
     fresh = (

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 from anu_watcher.checks.context import Pass
 from anu_watcher.model.finding import Finding
-from anu_watcher.model.memory import Case
+from anu_watcher.model.memory import Case, FileReview
 from anu_watcher.model.pull import Pull
 from anu_watcher.model.text import count, digest
 from anu_watcher.model.verdict import Reason, Topic
@@ -40,6 +41,7 @@ def check(run: Pass, pull: Pull, mirror: Mirror) -> None:
     verdicts, order = orders.route(cases, path_reasons, run.allowance, run.config.github.chairs, baseline, lines)
     run.board.answer(Topic.FINDINGS, verdicts)
     if order:
+        memory.rounds.current = replace(order, refused=pull.head if run.board.open(Topic.HEAD) else None)
         run.notes.append(("order", f"a fix order under {order.authorization}, for up to {count(order.budget, 'line')}"))
     if verdicts and (expiry := run.allowance.next_expiry):
         run.wake_in(expiry - run.now)
@@ -55,11 +57,14 @@ def _from_files(run: Pass) -> Iterator[Finding]:
 def _note_file_reviews(run: Pass, pull: Pull, is_new: bool) -> None:
     """A findings file covers the head at which it was written. Ticking off findings is no new review."""
     reviews = run.memory.file_reviews
-    for task in (task for task in run.chain.tasks if task.notes is not None):
-        version, head = reviews.get(task.id, ("", ""))
-        if version != task.notes_version:
-            stands = not is_new and reviewed_head(run.memory.steps, [head])
-            reviews[task.id] = (task.notes_version, head if stands else pull.head)
+    for task in run.chain.tasks:
+        old = reviews.get(task.id, FileReview())
+        if task.notes is not None and old.version != task.notes_version:
+            resolved = sum(note.resolved for note in task.notes)
+            stands = (
+                old.version and not is_new and (resolved != old.resolved or reviewed_head(run.memory.steps, [old.head]))
+            )
+            reviews[task.id] = FileReview(task.notes_version, resolved, old.head if stands else pull.head)
 
 
 def _follow(run: Pass, finding: Finding, pull: Pull, mirror: Mirror, baseline: str) -> None:
@@ -75,22 +80,22 @@ def _follow(run: Pass, finding: Finding, pull: Pull, mirror: Mirror, baseline: s
         body = case.finding.body if case and finding.edited_by else secrets.mask(finding.body)[:_QUOTED]
         kept = replace(finding, body=body, commit=commit, severity=reading.severity)
         case = run.memory.cases.setdefault(finding.key, Case(kept, version, []))
+        case.dismissed &= {reason.code for reason in reasons} <= {reason.code for reason in case.reasons}
         case.finding, case.version, case.reasons = kept, version, list(dict.fromkeys([*case.reasons, *reasons]))
     case.finding = replace(case.finding, resolved=finding.resolved, resolved_by=finding.resolved_by)
 
 
 def _note_addressed(run: Pass, mirror: Mirror, accepted: str) -> None:
-    waiting = [
-        c
-        for c in run.memory.cases.values()
-        if not c.addressed and c.finding.commit != accepted and not orders.is_over(c)
-    ]
-    commits = sorted({case.finding.commit or "" for case in waiting})
-    older = {c for c in commits if mirror.commit(c) and not mirror.is_ancestor(accepted, c)}
-    for case in waiting:
+    @cache
+    def is_older(commit: str) -> bool:
+        return commit != accepted and bool(mirror.commit(commit)) and not mirror.is_ancestor(accepted, commit)
+
+    for case in run.memory.cases.values():
         finding = case.finding
-        if finding.commit and finding.commit in older:
-            case.addressed = history.touches(mirror, finding.commit, accepted, finding.path, finding.lines)
+        since = case.approved_at or finding.commit
+        if since and not case.addressed and (case.reasons or not orders.is_over(case)) and is_older(since):
+            lines = finding.lines if since == finding.commit else None
+            case.addressed = history.touches(mirror, since, accepted, finding.path, lines)
 
 
 def _current(run: Pass) -> list[Case]:

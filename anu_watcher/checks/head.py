@@ -29,6 +29,7 @@ def check(run: Pass, target: Target) -> None:
         unwritable = error
     try:
         if pull and run.memory.head:
+            run.memory.base_branch = run.memory.base_branch or pull.base_branch
             verdicts = _follow(run, target, pull, mirror)
     except OSError as error:
         unwritable = error
@@ -109,11 +110,16 @@ def _judge_push(run: Pass, target: Target, pull: Pull, mirror: Mirror) -> Step |
             pr_diff=pr_diff,
             undoes_a_leak=any(hygiene.artifact_pattern(path, True) for path in undone),
         )
+        # An agent can point the PR at a branch of its own, and then "merge the base".
+        retargeted = pull.base_branch not in (run.memory.base_branch, target.base_branch)
+        if push.merges_base and retargeted and pull.base_branch != mirror.default_branch():
+            return [Reason("retargeted", f"it merges {pull.base_branch}, which was not the PR's base when pinned")]
         if authority := rule.proof(push):
             return replace(step, authority=authority)
         current = rule.round_for_push(run.allowance, accepted, run.config.findings.max_fix_lines)
         if isinstance(current, Reason):
-            return [current]
+            unfunded = Round("", accepted, run.config.findings.max_fix_lines)
+            return [current, *_objections(run, mirror, rule.the_fix(own, pr_diff, hygiene), unfunded)]
         if current.start != accepted:
             own = history.own_change(mirror, pull.base, current.start, pull.head)
     except history.Tangled as tangle:
@@ -122,6 +128,8 @@ def _judge_push(run: Pass, target: Target, pull: Pull, mirror: Mirror) -> Step |
     fix = rule.the_fix(own, pr_diff, hygiene)
     if reasons := _objections(run, mirror, fix, current):
         return reasons
+    if pull.head == current.refused:
+        return [Reason("before_the_order", "it was refused before the present order, and is no answer to it")]
     grant = run.allowance.live.get(current.authorization)
     if grant and grant.pushers is not None:
         pushers = run.world.remotes.source(target).pushers(target, pull, accepted)

@@ -1,24 +1,31 @@
 """Closure, silence and readiness."""
 
+from dataclasses import replace
+
 from anu_watcher.checks.accepted_head import named_head
 from anu_watcher.checks.context import Pass
 from anu_watcher.model.errors import Unavailable
 from anu_watcher.model.pull import Pull
 from anu_watcher.model.verdict import PER_TASK, State, Topic
 from anu_watcher.rules import lifecycle as rule
+from anu_watcher.sources.mirror import Mirror
 
 _OBJECTIONS = (Topic.HEAD, Topic.FINDINGS, Topic.WHOLE_DIFF, Topic.HYGIENE, Topic.LOCATION)
 
 
 def close(run: Pass, pull: Pull) -> None:
     memory = run.memory
-    if not memory.closed:
+    assert pull.state != "open"
+    if memory.closed not in (pull.state, "merged"):
         accepted = named_head(run) or memory.head
         open_summaries = [condition["now"]["summary"] for condition in run.board.open(*_OBJECTIONS)]
         verdict = rule.closed(pull, bool(accepted and pull.head.startswith(accepted)), open_summaries)
         run.board.announce(verdict)
         run.view["waiting_for"], run.view["ending"] = [], verdict.summary
-    memory.closed, run.view["phase"], run.view["other_threads"], run.withdraws_orders = True, State.CLOSED, [], True
+        memory.closed = pull.state
+    run.view["phase"], run.view["other_threads"], run.withdraws_orders = State.CLOSED, [], True
+    if pull.state == "merged":  # whatever comes next on this branch needs a review of its own
+        memory.file_reviews = {task: replace(review, head="") for task, review in memory.file_reviews.items()}
     memory.waiting_since.clear()
     dismissed = dict(memory.dismissed)  # should it reopen, the chair is not asked again
     for topic in (topic for topic in Topic if topic not in PER_TASK):
@@ -31,17 +38,20 @@ def wait_for_pull(run: Pass) -> None:
     run.board.answer(Topic.READINESS, [])
 
 
-def check(run: Pass, pull: Pull) -> None:
+def check(run: Pass, pull: Pull, mirror: Mirror) -> None:
     memory, view = run.memory, run.view
-    files = (memory.file_reviews.get(task.id) for task in run.chain.tasks if task.notes is not None)
-    reviewed = rule.reviewed_head(
-        memory.steps, {*(sha for _, sha in pull.reviews), *(each[1] for each in files if each)}
-    )
-    waits = rule.waiting_for(pull, memory.head, reviewed, run.config.ready)
+    reviewed = _reviewed_head(run, pull, mirror)
+    waits = ["the task, which failed, to finish well"] * run.has_failed
+    waits += rule.waiting_for(pull, memory.head, reviewed, run.config.ready)
     view["phase"], view["waiting_for"] = State.WATCHING if memory.head else State.WORKING, waits
     view["other_threads"] = [vars(thread) for thread in pull.other_threads]
+    if pull.head != memory.last_head:
+        memory.waiting_since.pop("agent", None)
+    if mirror.merge_bases(pull.base, pull.head) != [pull.head]:  # a branch rewound to its base was not merged
+        memory.last_head = pull.head
     if run.in_doubt:
-        if any(condition["subject"] != pull.head for condition in run.board.open(Topic.READINESS)):
+        moved_on = any(condition["subject"] != pull.head for condition in run.board.open(Topic.READINESS))
+        if moved_on or waits or run.board.open(*_OBJECTIONS):
             run.board.answer(Topic.READINESS, [])
         return
     _check_silence(run, pull, reviewed)
@@ -52,11 +62,23 @@ def check(run: Pass, pull: Pull) -> None:
     run.board.answer(Topic.READINESS, [rule.ready(pull, reviewed, memory.rulings)] if unopposed and not waits else [])
 
 
+def _reviewed_head(run: Pass, pull: Pull, mirror: Mirror) -> str | None:
+    steps, files = run.memory.steps, run.memory.file_reviews
+    heads = [sha for _, sha in pull.reviews]
+    heads += (files[task.id].head for task in run.chain.tasks if task.notes_version and task.id in files)
+    if (found := rule.reviewed_head(steps, heads)) or run.memory.head != pull.head:
+        return found
+    # A review of a push that no poll saw lies inside a step.
+    first = next((step.new for step in reversed(steps) if not step.forward), pull.head)
+    known = (sha for sha in dict.fromkeys(reversed(heads)) if sha and first != pull.head and mirror.commit(sha))
+    return next((sha for sha in known if mirror.is_ancestor(first, sha) and mirror.is_ancestor(sha, pull.head)), None)
+
+
 def _check_silence(run: Pass, pull: Pull, reviewed: str | None) -> None:
     memory, minutes = run.memory, run.config.stall_minutes
     if reviewed:
         memory.old_notices = pull.notices
-    if pull.head != memory.last_head or (run.task.id, "agent") in run.board.mail:
+    if (run.task.id, "agent") in run.board.mail:
         memory.waiting_since.pop("agent", None)
     ordered = any("chair" not in condition["told"] for condition in run.board.open(Topic.FINDINGS, Topic.HYGIENE))
     silences = {

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 
 from anu_watcher.checks.board import Board
 from anu_watcher.checks.context import Pass, World
@@ -14,7 +13,7 @@ from anu_watcher.model.parcel import Parcel
 from anu_watcher.model.status import View, blank_view, state_of
 from anu_watcher.model.text import timestamp
 from anu_watcher.model.validation import validate
-from anu_watcher.model.verdict import RULE_OF, Kind, Topic
+from anu_watcher.model.verdict import RULE_OF, Topic
 from anu_watcher.outputs import envelopes
 from anu_watcher.rules import secrets
 from anu_watcher.rules.rounds import STANDING
@@ -25,16 +24,31 @@ from anu_watcher.system.log import log
 
 def begin(world: World, chain: Chain) -> Pass:
     records, leader, now = world.records, chain.leader, time.time()
-    memory = records.memory(chain.ids) or Memory(rounds=_rounds_from_ledger(world, chain))
-    if leader.place and leader.place.remote and memory.branch != leader.chain_key:
-        # Another branch is another PR, but used rounds and revocations stay.
-        rounds = replace(memory.rounds, current=None) if memory.branch else memory.rounds
-        memory = Memory(memory.revision, leader.chain_key, rounds=rounds, terms=memory.terms, granted=memory.granted)
+    memory = recall(world, chain)
     views = records.views(chain.ids)
     view = next((views[task] for task in reversed(chain.ids) if task in views), blank_view(leader.id))
     board = Board(leader.id, records.conditions(chain.ids), memory.dismissed, now)
     board.head = view["pr_head_sha"]
     return Pass(world, chain, now, memory, board, view, records.callbacks(chain.ids))
+
+
+def recall(world: World, chain: Chain) -> Memory:
+    """What is known of the chain's PR, also through a handoff that its follow-up has replaced."""
+    records, place, key = world.records, chain.leader.place, chain.leader.chain_key
+    own = records.memories(chain.ids)
+    if not place or not place.remote:
+        return own[0] if own else Memory(rounds=_rounds_from_ledger(world, chain))
+    memory = next(
+        (each for each in own or records.memories(records.family(chain.leader.id)) if each.branch == key), None
+    )
+    if not memory and not own:
+        return Memory(branch=key, rounds=_rounds_from_ledger(world, chain))
+    # Another branch is another PR, but used rounds and revocations follow a task wherever it goes.
+    memory = memory or Memory(own[0].revision, key, terms=own[0].terms, granted=own[0].granted)
+    for other in (each.rounds for each in own if each.branch != key):
+        memory.rounds.used |= {name: max(used, memory.rounds.used.get(name, 0)) for name, used in other.used.items()}
+        memory.rounds.revoked = sorted({*memory.rounds.revoked, *other.revoked})
+    return memory
 
 
 def _rounds_from_ledger(world: World, chain: Chain) -> Rounds:
@@ -55,7 +69,7 @@ def commit(run: Pass, watch: Watch | None) -> None:
     with records.database.transaction():
         if watch and records.decisions(chain.ids).keys() != run.decisions.keys():
             raise Overtaken
-        stored = records.memory(chain.ids) or Memory()
+        stored = next(iter(records.memories(chain.ids)), Memory())
         memory.revision += memory != stored
         for task in chain.tasks:
             columns: dict[str, object] = {"view": _view(run, task.id), "place": task.place, "memory": memory}
@@ -99,21 +113,25 @@ def _publish(run: Pass) -> None:
 def tell_the_log(run: Pass) -> None:
     for event, summary in run.notes:
         log(event, task=run.task.id, head=run.memory.head, message=summary)
+    troubles = {each["marker"]["id"] for each in run.board.open() if each["topic"] != Topic.READINESS}
     for marker in run.board.markers:
-        level = "warning" if any(marker["id"] == each["marker"]["id"] for each in run.board.open()) else "info"
-        fields = {
-            "task": marker["task_id"],
-            "head": marker["head_sha"],
-            "id": marker["id"],
-            "message": marker["summary"],
-        }
-        log(marker["kind"], "info" if marker["kind"] == Kind.READY_TO_MERGE else level, rule=marker["rule"], **fields)
+        level, about = "warning" if marker["id"] in troubles else "info", marker["task_id"]
+        log(
+            marker["kind"],
+            level,
+            task=about,
+            rule=marker["rule"],
+            head=marker["head_sha"],
+            id=marker["id"],
+            message=marker["summary"],
+        )
 
 
 def _view(run: Pass, task: str) -> View:
     """An earlier task of a chain stands as its leader does, unless it has trouble of its own."""
     view: View = {**run.view, "task_id": task, "led_by": None if task == run.task.id else run.task.id}
     view["head_sha"], view["rounds_left"] = run.memory.head, run.allowance.rounds_left
+    view["failed"] = run.has_failed and task == run.task.id
     if not run.chain.readable:
         view["rounds_left"] = run.view["rounds_left"]
     bearing = (

@@ -10,6 +10,7 @@ import click
 from anu_watcher.cli.terminal import BAD_INPUT, COULD_NOT_TELL
 from anu_watcher.model.errors import FieldError, InputError, Unavailable
 from anu_watcher.model.text import printable
+from anu_watcher.model.validation import nearest
 from anu_watcher.system.git import forget_calling_repository
 
 # Heading: each command with its module.
@@ -29,6 +30,18 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         module = _MODULES.get(cmd_name)
         return getattr(import_module(f"anu_watcher.cli.{module}"), cmd_name) if module else None
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """`--config FILE` may also follow the command."""
+        at = args.index("--config") if "--config" in args[:-1] else 0
+        return super().parse_args(ctx, [*args[at : at + 2], *args[:at], *args[at + 2 :]] if at else args)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _MODULES and not ctx.resilient_parsing and (close := nearest(args[0], _MODULES)):
+            ctx.fail(f"No such command {args[0]!r}. Did you mean {close!r}?")
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, names in _SECTIONS.items():

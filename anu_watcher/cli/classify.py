@@ -48,7 +48,9 @@ def classify(file: BinaryIO, expected: tuple[str, ...], as_json: bool) -> None:
         try:
             if len(line) > MIB:
                 raise InputError("is longer than 1 MiB", where)
-            note = validate(Note, parse_json(line, where), where)
+            if not isinstance(data := parse_json(line, where), dict):
+                raise InputError("should be one JSON object; for a list, try `jq -c '.[]'`", where)
+            note = validate(Note, data, where)
         except InputError as error:
             click.echo(f"anu-watcher: {printable(str(error))}", err=True)
             status = BAD_INPUT

@@ -167,7 +167,10 @@ def _decision(task: str, action: Action, summary: str, subject: str = "", parts:
 
 def _dismissal(task: str, condition: Condition, verb: str) -> Decision:
     subject = condition["subject" if condition["topic"] == Topic.FINDINGS else "key"]
-    return _decision(task, "dismiss", f"{verb} “{condition['now']['summary']}”", subject, condition["parts"])
+    this_push = [condition["now"]["head_sha"] or ""] * (condition["topic"] == Topic.HEAD)
+    return _decision(
+        task, "dismiss", f"{verb} “{condition['now']['summary']}”", subject, condition["parts"] + this_push
+    )
 
 
 def _open_condition(state: LocalState, chain: list[str], marker: str) -> Condition:

@@ -1,6 +1,5 @@
 """`inbox`."""
 
-from collections import defaultdict
 from typing import Any
 
 import click
@@ -11,9 +10,9 @@ from anu_watcher.cli.state import LocalState, Standing
 from anu_watcher.cli.status import health_line
 from anu_watcher.cli.terminal import json_option, say, say_folded, say_json
 from anu_watcher.model.status import state_of_condition
-from anu_watcher.model.text import count
+from anu_watcher.model.text import count, shell_word
 from anu_watcher.model.verdict import State, Topic
-from anu_watcher.outputs.next_steps import choices
+from anu_watcher.outputs.next_steps import questions
 
 
 @click.command()
@@ -27,13 +26,15 @@ def inbox(as_json: bool) -> None:
     """
     with LocalState(required_config()) as state:
         daemon, tasks = state.daemon(), state.tasks()
-    items = [item for standing in tasks for item in _questions(standing)]
+    items = [item for standing in tasks for item in _items(standing)]
     if as_json:
         say_json({"daemon": daemon, "items": items})
         return
     click.echo(health_line(daemon))
     for item in items:
         say()
+        if not item["markers"]:
+            say_folded(f"{item['task_id']}: the task failed", bold=True)
         for marker in item["markers"]:
             say_folded(f"{item['task_id']}: {marker['summary']}", bold=True)
             say_evidence(marker, 2)
@@ -55,12 +56,12 @@ def inbox(as_json: bool) -> None:
         say("Nothing waits for you.")
 
 
-def _questions(standing: Standing) -> list[dict[str, Any]]:
-    """Conditions that one command settles are one question."""
-    task, questions = standing.view["task_id"], defaultdict(list)
-    for condition in standing.conditions:
-        if state_of_condition(condition) != State.FIXING:
-            questions[tuple(choices(task, condition["now"]))].append(condition["now"])
+def _items(standing: Standing) -> list[dict[str, Any]]:
+    task = standing.view["task_id"]
+    asked = questions(task, [each["now"] for each in standing.conditions if state_of_condition(each) != State.FIXING])
+    if standing.view["failed"]:
+        why = "It is not ready until it, or a follow-up, finishes well. See what happened"
+        asked[((why, f"anu-watcher explain {shell_word(task)}"),)] = []
     return [
         {
             "task_id": task,
@@ -68,5 +69,5 @@ def _questions(standing: Standing) -> list[dict[str, Any]]:
             "choices": options,
             "commands": [command for _, command in options if command],
         }
-        for options, markers in questions.items()
+        for options, markers in asked.items()
     ]

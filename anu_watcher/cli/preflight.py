@@ -120,8 +120,8 @@ def _judge(worktree: Worktree, hygiene: Hygiene, tip: str, bases: list[str], nam
         cause = (
             "it shares no history with its base, or is a shallow clone"
             if base
-            else "it has no base branch to compare with"
+            else f"it has no {bases[0]} to compare with"
         )
-        raise Unavailable(worktree.name, cause, "Fetch the base, or name one with --base")
+        raise Unavailable(worktree.name, cause, "Fetch the base, or name it with --base or the handoff's base_branch")
     verdicts = hygiene.check(worktree.changes(start, head), start, head)
     return verdicts[0].details if verdicts else {"paths": [], "patterns": {}, "cleanup": []}

@@ -2,7 +2,6 @@
 
 import sys
 import time
-from collections import Counter
 from contextlib import suppress
 from typing import Any
 
@@ -52,9 +51,12 @@ def status(task: str | None, watch: bool, as_json: bool) -> None:
     if as_json:
         say_json(_as_json(daemon, tasks))
         return
-    click.echo(_table(daemon, tasks))
-    if task:
-        say_standing(tasks[0])
+    if not task:
+        click.echo(_table(daemon, tasks))
+        return
+    click.echo(health_line(daemon))
+    say(f"{task} is {tasks[0].view['state']}", bold=True, fg=COLOURS.get(tasks[0].view["state"]))
+    say_standing(tasks[0])
 
 
 @click.command()
@@ -100,6 +102,7 @@ def say_standing(standing: Standing) -> None:
         "PR head": view["pr_head_sha"] != view["head_sha"] and view["pr_head_sha"],
         "Rounds left": str(view["rounds_left"]),
         "Led by": view["led_by"],
+        "Ended": view["ending"],
         "Last judged": view["checked_at"] and f"{duration(age(view['checked_at']))} ago",
         "Unknown": view["unknown"],
         "Waiting for": "; ".join(view["waiting_for"]),
@@ -142,13 +145,13 @@ def _watch(config: Config, task: str | None, as_json: bool) -> None:
 
 def _table(daemon: dict[str, Any], tasks: list[Standing]) -> str:
     width = columns()
-    states = Counter(each.view["state"] for each in tasks if not each.view["led_by"] or each.conditions)
-    needy = states[State.NEEDS_CHAIR] + states[State.UNKNOWN] + states[State.READY]
+    leaders = (each.view for each in tasks if not each.view["led_by"] or each.conditions)
+    needy = sum(view["failed"] or view["state"] in (State.NEEDS_CHAIR, State.UNKNOWN, State.READY) for view in leaders)
     if not tasks:
         return f"{health_line(daemon)}\nNo tasks yet. Add one with `anu-watcher track`."
     verdict = f"{count(needy, 'task')} for you: see `anu-watcher inbox`" if needy else "Nothing needs you."
     lines = [health_line(daemon), paint(verdict, bold=True), ""]
-    id_width = min(max(cells(each.view["task_id"]) for each in tasks), width // 3)
+    id_width = min(max(cells(each.view["task_id"]) for each in tasks), width // 4)
     labels = {state: paint(f"{state:11}", fg=COLOURS.get(state)) for state in State}
     for each in tasks:
         name, head = fit(printable(each.view["task_id"]), id_width), each.view["head_sha"] or "-"
@@ -182,4 +185,4 @@ def _row_text(standing: Standing) -> str:
     if view["led_by"]:
         return f"continues as {view['led_by']}"
     waiting = f"waiting for {view['waiting_for'][0]}" if view["waiting_for"] else ""
-    return view["ending"] or view["unknown"] or waiting
+    return view["ending"] or view["unknown"] or ("the task failed" if view["failed"] else waiting)

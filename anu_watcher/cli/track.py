@@ -57,6 +57,12 @@ def track(
         raise InputError("is on no branch; check one out first", worktree.top)
     if not worktree.origin():
         raise InputError("has no remote named origin; add one with `git remote add origin URL`", worktree.top)
+    default = worktree.run("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD", fine=(0, 1)).text
+    if branch in ([base] if base else [default.partition("/")[2]] if default else ["main", "master"]):
+        raise InputError(
+            f"is on the base branch {branch}; give the task a worktree on a branch of its own", worktree.top
+        )
+    expected = tuple(path.removeprefix(f"{worktree.top}/") or "." for path in expected)  # as a shell completes them
     document = {
         "task_id": task,
         "target_worktree": str(worktree.top),
@@ -75,5 +81,8 @@ def track(
         say_json({"file": str(file), **handoff})
         return
     say(f"Tracking {task} on {branch}: {file}")
+    on_branch = (each.handoff for each in handoffs_with(config, "branch", branch))
+    if len(chain := [each.task_id for each in on_branch if each.target_worktree == str(worktree.top)]) > 1:
+        say(f"It shares its PR with others, and the last of them leads: {', '.join(chain)}")
     if not lock.is_held(config.state_dir):
         say("The daemon is not running. Start it with `anu-watcher run`.")

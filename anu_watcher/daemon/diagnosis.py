@@ -14,7 +14,8 @@ from anu_watcher.daemon.engine import Engine
 from anu_watcher.model.config import INPUT_FOLDERS, OUTPUT_FOLDERS, Config
 from anu_watcher.model.errors import InputError, Unavailable
 from anu_watcher.model.pull import Target
-from anu_watcher.model.text import count
+from anu_watcher.model.text import count, nfc
+from anu_watcher.model.validation import nearest
 from anu_watcher.rules.location import checkout_faults
 from anu_watcher.sources.github.source import UNREADABLE
 from anu_watcher.sources.whereabouts import checkout_at, real_roots
@@ -47,6 +48,9 @@ def diagnose(config: Config) -> Iterator[Result]:
             targets = [target for chain in chains if (target := target_of(chain, config, None))]
             yield _inotify(len(chains))
             yield from _tasks(engine)
+            yield from _ignored_files(
+                config, {task for chain in chains for task in chain.ids} | engine.world.records.places().keys()
+            )
             yield from _remotes(engine, targets)
             yield from _github(engine, [target for target in targets if target.repo])
     except (InputError, OSError) as error:
@@ -134,6 +138,16 @@ def _tasks(engine: Engine) -> Iterator[Result]:
     yield from faults or [
         Result("ok", f"{count(sum(len(chain.tasks) for chain in chains), 'handoff')}, with worktrees in order")
     ]
+
+
+def _ignored_files(config: Config, tasks: set[str]) -> Iterator[Result]:
+    for file in (file for name in INPUT_FOLDERS for file in sorted(config.folder(name).glob("[!.#]*[!~]"))):
+        if file.suffix != ".json":
+            yield Result("warning", f"{file} is ignored", "Inputs are JSON, in files whose names end in .json.")
+        elif file.parent.name == "findings" and nfc(file.stem) not in tasks:
+            yield Result(
+                "warning", f"{file} is named after no task", f"Rename it to {nearest(file.stem, tasks) or 'TASK'}.json."
+            )
 
 
 def _remotes(engine: Engine, targets: list[Target]) -> Iterator[Result]:

@@ -47,7 +47,7 @@ class Engine:
             config, workspace, remotes, records, Outbox(database), load_judge(config.findings), roster, dry_run
         )
         self.courier = Courier(config, self.world.outbox, self.api)
-        self.queue = Queue(self._report)
+        self.queue = Queue(self.report)
         self.watches: dict[str, Watch] = records.watches()
         # The service sets these. Without it, nothing is timed, and the caller decides what is delivered.
         self.later: Callable[[Hashable, float, Job], None] = lambda key, seconds, job: None
@@ -56,6 +56,7 @@ class Engine:
         self._reconciler = Reconciler(self.world)
         self._wanted: dict[str, tuple[float, bool]] = {}
         self._judging: set[str] = set()
+        self._stopping = False
         self._lock = Lock()
 
     def is_stale(self, chain: Chain) -> bool:
@@ -93,6 +94,7 @@ class Engine:
     def stop(self) -> None:
         self.queue.close()
         self.queue.join(2)
+        self._stopping = True
         self.world.records.database.close()  # first, so that no pass can record its killed child as an outage
         for _ in range(30):
             process.kill_all()
@@ -163,9 +165,9 @@ class Engine:
         while self.courier.changed:
             self.request(self.courier.changed.pop())
 
-    def _report(self, error: Exception) -> None:
+    def report(self, error: Exception) -> None:
         """Once for a fault that repeats, such as a full disk."""
-        if isinstance(error, sqlite3.ProgrammingError) or repr(error) == self.last_error:  # the former: we are stopping
+        if self._stopping or repr(error) == self.last_error:
             return
         self.last_error = repr(error)
         expected = isinstance(error, OSError | sqlite3.Error)

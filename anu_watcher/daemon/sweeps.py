@@ -61,7 +61,9 @@ class Sweeper:
         engine, started, spent = self._engine, time.monotonic(), self._engine.api.budget.spent_ever
         try:
             marks = self._world.remotes.source(targets[0]).sweep(targets)
-        except Unavailable:
+        except Exception as error:  # whatever it is, the last verdicts must not pass for current ones
+            if not isinstance(error, Unavailable):
+                engine.report(error)
             marks = dict.fromkeys((target.task_id for target in targets), _DOWN)
         for task, mark in marks.items():
             watch = engine.watches.get(task)

@@ -73,7 +73,7 @@ class Chain:
 
     @property
     def authorizations(self) -> tuple[Authorization, ...]:
-        """A follow-up that repeats an id repeats that authorization, and gains no rounds by it."""
+        """A follow-up that repeats an id repeats that authorization, with the rounds that it has used."""
         return tuple({grant.id: grant for handoff in self.handoffs for grant in handoff.authorizations}.values())
 
     @property

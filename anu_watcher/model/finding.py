@@ -9,7 +9,7 @@ from anu_watcher.model.errors import FieldError, InputError
 from anu_watcher.model.handoff import LENIENT
 from anu_watcher.model.paths import repo_path
 from anu_watcher.model.text import nfc
-from anu_watcher.model.validation import validate
+from anu_watcher.model.validation import refuse_misspellings, validate
 
 MAX_BODY = 65_536
 MAX_FINDINGS = 5_000
@@ -44,6 +44,7 @@ class Note:
 def parse_notes(data: object, file: Path | str) -> tuple[Note, ...]:
     if isinstance(data, list) and len(data) > MAX_FINDINGS:
         raise InputError(f"holds more than {MAX_FINDINGS:,} findings", file)
+    refuse_misspellings(tuple[Note, ...], data, file)
     notes = validate(tuple[Note, ...], data, file)
     if len({note.id for note in notes}) < len(notes):
         raise InputError("two findings have the same id", file, "id")

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from anu_watcher.model.config import account, tidy
-from anu_watcher.model.errors import FieldError, InputError
+from anu_watcher.model.errors import FieldError
 from anu_watcher.model.paths import repo_path
 from anu_watcher.model.text import nfc
-from anu_watcher.model.validation import nearest, unknown_keys, validate_quickly
+from anu_watcher.model.validation import refuse_misspellings, validate_quickly
 
 LENIENT = {"coerce_numbers_to_str": True}
 _NOT_A_BRANCH = re.compile(r"^[-./]|[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|/\.|[./]$|\.lock$|^$")
@@ -100,8 +100,5 @@ class Handoff:
 def parse_handoff(data: object, file: Path | str) -> Handoff:
     if isinstance(data, dict):
         data = {key: value for key, value in data.items() if value not in (None, "")}
-    # Unknown keys are the dispatcher's own, but ignoring `forbiden_paths` would drop a restriction.
-    for prefix, key, unused in unknown_keys(Handoff, data):
-        if known := nearest(key, unused, 0.85):
-            raise InputError(f"looks like a misspelling of {known}; correct or rename it", file, prefix + key)
+    refuse_misspellings(Handoff, data, file)
     return validate_quickly(Handoff, data, file)

@@ -21,6 +21,7 @@ class Round:
     budget: int
     allowed: tuple[tuple[str, str], ...] = ()  # the reason codes that the chair approved, each with its path
     answered: bool = False
+    refused: str | None = None  # a head that was refused before the order, and so cannot be an answer to it
 
 
 @dataclass
@@ -60,7 +61,17 @@ class Case:
     ordered_under: str | None = None
     addressed: bool = False
     gone: bool = False
+    approved_at: str | None = None  # the accepted head then; only later pushes can address it
     needs_push: bool = False  # it was approved when its thread was already resolved
+
+
+@dataclass(frozen=True)
+class FileReview:
+    """A findings file, and the head that it covers."""
+
+    version: str = ""
+    resolved: int = 0
+    head: str = ""
 
 
 @dataclass
@@ -71,6 +82,7 @@ class Memory:
     branch: str = ""  # with its remote
     steps: list[Step] = field(default_factory=list)
     head_was_pushed: bool = False
+    base_branch: str = ""  # when the chair last accepted a head, or it was pinned
     approved_heads: dict[str, str] = field(default_factory=dict)  # SHA: by whom
     rounds: Rounds = field(default_factory=Rounds)
     cases: dict[str, Case] = field(default_factory=dict)
@@ -78,14 +90,14 @@ class Memory:
     terms: dict[str, dict[str, str]] = field(default_factory=dict)  # task: each term of its handoff as last seen
     granted: list[str] = field(default_factory=list)  # authorizations that came by command
     rulings: list[str] = field(default_factory=list)  # approvals and amendments, for the ready marker
-    file_reviews: dict[str, tuple[str, str]] = field(default_factory=dict)  # task: version, the head it covers
+    file_reviews: dict[str, FileReview] = field(default_factory=dict)
     waiting_since: dict[str, float] = field(default_factory=dict)
     posted: dict[str, str] = field(default_factory=dict)  # what GitHub was last told
     old_notices: tuple[str, ...] = ()  # a review has come since
     pr_lookup: str = ""  # the repository and number by which pr_id was found
     pr_id: str | None = None
     last_head: str | None = None
-    closed: bool = False
+    closed: Literal["closed", "merged"] | None = None
 
     @property
     def head(self) -> str | None:

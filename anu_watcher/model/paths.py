@@ -20,18 +20,22 @@ def repo_path(text: str, field: str) -> str:
 
 
 def matching(patterns: Iterable[str], path: str) -> str | None:
-    """The first pattern that is this path, a folder above it, or a glob for it."""
-    path = nfc(path)
-    for pattern in patterns:
-        if path == pattern or path.startswith(pattern + "/") or _glob(pattern)(path):
-            return pattern
-    return None
+    """A pattern that is this path, a folder above it, or a glob for it."""
+    literals, globs = _compile(tuple(patterns))
+    if not literals:
+        return None
+    path = above = nfc(path)
+    while above and above not in literals:
+        above = above.rpartition("/")[0]
+    return above or next((pattern for pattern, matches in globs.items() if matches(path)), None)
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=4096)
+def _compile(patterns: tuple[str, ...]) -> tuple[frozenset[str], dict[str, Callable[[str], bool]]]:
+    return frozenset(patterns), {each: _glob(each) for each in patterns if re.search(r"[*?{]|\[\w-\w", each)}
+
+
 def _glob(pattern: str) -> Callable[[str], bool]:
-    if not re.search(r"[*?{]|\[\w-\w", pattern):
-        return lambda path: False
     from wcmatch import glob
 
     # Brackets are a class only around a range: `app/[id]/*.tsx` names a folder.

@@ -32,6 +32,7 @@ class View(TypedDict):
     pr_head_sha: str | None
     pr_url: str | None
     rounds_left: int
+    failed: bool  # by its newest callback
     ending: str | None  # how it closed
     unknown: str | None
     waiting_for: list[str]
@@ -49,6 +50,7 @@ def blank_view(task_id: str) -> View:
         pr_head_sha=None,
         pr_url=None,
         rounds_left=0,
+        failed=False,
         ending=None,
         unknown="not judged yet",
         waiting_for=[],

@@ -88,6 +88,13 @@ def unknown_keys(model: Any, data: object, prefix: str = "") -> Iterable[tuple[s
                 yield prefix, key, [name for name in hints if name not in data]
 
 
+def refuse_misspellings(model: Any, data: object, file: Path | str) -> None:
+    """Unknown keys are the writer's own, but ignoring `forbiden_paths` would drop a restriction."""
+    for prefix, key, unused in unknown_keys(model, data):
+        if (known := nearest(key, unused, 0.85)) and not key.startswith(f"{known}_"):
+            raise InputError(f"looks like a misspelling of {known}; correct or rename it", file, prefix + key)
+
+
 def nearest(word: str, known: Iterable[str], likeness: float = 0.6) -> str | None:
     from difflib import get_close_matches
 

@@ -1,5 +1,6 @@
 """What each recipient should do about a marker."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from anu_watcher.model.config import Recipient
@@ -7,6 +8,7 @@ from anu_watcher.model.messages import Marker
 from anu_watcher.model.text import shell_word
 from anu_watcher.model.verdict import Kind
 
+Option = tuple[str, str | None]  # what the chair can do, and the command that does it
 _RESOLVE = "gh api graphql -f query='mutation($id:ID!){resolveReviewThread(input:{threadId:$id}){thread{id}}}' -f id="
 
 
@@ -15,12 +17,22 @@ def steps_for(to: Recipient, task: str, markers: Sequence[Marker], budget: int |
         return _for_agent(markers, budget)
     if to == "collector":
         return [_FOR_COLLECTOR[marker["kind"]] for marker in markers]
-    steps = (f"{why}: {command}" if command else why for marker in markers for why, command in choices(task, marker))
-    return list(dict.fromkeys(steps))
+    return list(dict.fromkeys(as_step(option) for options in questions(task, markers) for option in options))
 
 
-def choices(task: str, marker: Marker) -> list[tuple[str, str | None]]:
-    """The chair's options, each with the command that takes it."""
+def as_step(option: Option) -> str:
+    return ": ".join(filter(None, option))
+
+
+def questions(task: str, markers: Sequence[Marker]) -> dict[tuple[Option, ...], list[Marker]]:
+    """Markers that leave the chair the same options are one question."""
+    grouped = defaultdict(list)
+    for marker in markers:
+        grouped[tuple(_options(task, marker))].append(marker)
+    return grouped
+
+
+def _options(task: str, marker: Marker) -> list[Option]:
     task, kind, details = shell_word(task), marker["kind"], marker["details"]
     codes = {reason["code"] for reason in marker["reasons"]}
     authorize = ("Let the agent fix micro-fixes", f"anu-watcher authorize {task}")

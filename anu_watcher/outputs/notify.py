@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from anu_watcher.model.errors import InputError, Unavailable
 from anu_watcher.model.text import count, excerpt, printable
+from anu_watcher.outputs.next_steps import as_step, questions
 
 if TYPE_CHECKING:
     from apprise import Apprise
@@ -39,8 +40,11 @@ def send(name: str, url: str, envelopes: Sequence[dict[str, Any]]) -> None:
 
 
 def _lines(envelope: dict[str, Any], in_full: bool) -> list[str]:
-    lines = []
-    for marker in envelope["markers"]:
-        lines.append(f"{envelope['task_id']}: {marker['summary']} ({marker['kind']})")
-        lines += (f"  - {excerpt(reason['detail'], 200)}" for reason in marker["reasons"][: 2 * in_full])
-    return [*lines, *(f"  > {step}" for step in envelope["next_steps"][: 4 * in_full])]
+    """Each command stands under what it settles."""
+    task, lines = envelope["task_id"], []
+    for options, markers in questions(task, envelope["markers"]).items():
+        for marker in markers:
+            lines.append(f"{task}: {marker['summary']} ({marker['kind']})")
+            lines += (f"  - {excerpt(reason['detail'], 200)}" for reason in marker["reasons"][: 2 * in_full])
+        lines += (f"  > {as_step(option)}" for option in options if in_full)
+    return lines

@@ -54,6 +54,8 @@ def the_fix(own: Iterable[Change], pr_diff: Mapping[str, Change], hygiene: Hygie
         in_pr = pr_diff.get(change.path)
         if not in_pr and not matching(hygiene.scope.expected, change.path):
             return True
+        if in_pr and in_pr.deleted and matching(hygiene.scope.forbidden, change.path):
+            return False
         is_new = in_pr.added if in_pr else change.deleted
         return not hygiene.scope.artifact_pr and bool(hygiene.artifact_pattern(change.path, is_new))
 

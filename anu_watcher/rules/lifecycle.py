@@ -77,7 +77,7 @@ def closed(pull: Pull, head_accepted: bool, open_summaries: Sequence[str]) -> Ve
     faults += [Reason("merged_over_condition", summary) for summary in open_summaries if merged]
     return Verdict(
         Kind.PR_CLOSED,
-        "merged against the rules" if faults else "merged" if merged else "closed without a merge",
+        "merged against the rules" if faults else "merged" if merged else "closed",
         to=("collector", "chair") if faults else ("collector",),
         head=pull.head,
         reasons=tuple(faults) or (Reason(pull.state, f"the PR is {pull.state}"),),

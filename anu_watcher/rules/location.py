@@ -88,10 +88,10 @@ def acceptance(received: Received) -> Verdict:
     callback = received.callback
     return Verdict(
         Kind.CALLBACK_ACCEPTED,
-        f"callback accepted: the task ended in {callback.outcome}",
+        "the task failed" if callback.outcome == "failure" else "the task finished",
         to=_recipients(received),
         head=callback.git_head,
-        reasons=(Reason(callback.outcome, "the task finished in its worktree, and its evidence is durable"),),
+        reasons=(Reason(callback.outcome, "its callback came from its worktree, and its evidence is durable"),),
         details=_details(received),
     )
 

@@ -18,7 +18,7 @@ def is_over(case: Case) -> bool:
     finding = case.finding
     if finding.origin == "file" and case.gone:
         return True
-    if finding.origin == "review_body" or case.gone or case.needs_push:
+    if finding.origin == "review_body" or (case.gone and not finding.resolved) or case.needs_push:
         return case.addressed
     return finding.resolved
 
@@ -51,10 +51,10 @@ def route(
 
     order = _order(fixes, allowance, start, lines)
     if allowance.live:
-        for case in [case for case in fixes if not case.ordered_under and not case.addressed]:
+        for case in (case for case in fixes if not case.ordered_under and not case.addressed):
             case.out_of_rounds = True
-            fixes.remove(case)
             escalated.append((case, [_OUT_OF_ROUNDS]))
+        fixes = [case for case in fixes if not case.out_of_rounds]
     return [*(_for_chair(*each) for each in escalated), *map(_micro_fix, fixes)], order
 
 

@@ -17,7 +17,8 @@ def strays(diff: Iterable[Change], hygiene: Hygiene) -> list[Reason]:
         forbidden = matching(scope.forbidden, path)
         if not forbidden and (matching(scope.expected, path) or hygiene.is_allowed_report(path)):
             continue
-        if hygiene.contaminants([change]) or hygiene.artifact_pattern(path, change.added or change.deleted):
+        is_artifact = hygiene.artifact_pattern(path, change.added or change.deleted)
+        if hygiene.contaminants([change]) or (is_artifact and not forbidden):
             continue
         if forbidden:
             reasons.append(Reason("critical7", f"protected path: {path} matches {forbidden}", path))

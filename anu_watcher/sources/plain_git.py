@@ -22,14 +22,16 @@ class PlainGit:
         if not head and not target.last_head:
             return Sighting(mark)
         if not base_branch or not (base := tips.get(base_branch)):
-            cause = f"it has no branch {base_branch}" if base_branch else "it has no default branch"
-            raise Unavailable(self._mirror.name, cause, "Set base_branch in the handoff")
+            cause = f"the remote has no branch {base_branch}" if base_branch else "the remote has no default branch"
+            raise Unavailable(f"the base of {target.task_id}", cause, "Set base_branch in the handoff")
         if head and self._mirror.merge_bases(base, head) != [head]:
             return Sighting(mark, Pull("open", head, base, base_branch))
         last = target.last_head and self._mirror.commit(target.last_head)
         last_was_merged = bool(last and self._mirror.is_ancestor(last, base))
+        if not head and last and last_was_merged:
+            return Sighting(mark, Pull("merged", self._merged_head(last, base)))
         if not head:
-            return Sighting(mark, Pull("merged" if last_was_merged else "closed", target.last_head or ""))
+            return Sighting(mark, Pull("closed", target.last_head or ""))
         if last_was_merged or not self._on_mainline(head, base):
             return Sighting(mark, Pull("merged", head))
         # It has no commits of its own: not yet, or not any more.
@@ -37,6 +39,13 @@ class PlainGit:
 
     def pushers(self, target: Target, pull: Pull, accepted: str) -> set[str] | None:
         return None
+
+    def _merged_head(self, last_seen: str, base: str) -> str:
+        """The branch may have been pushed again, merged and deleted between two polls. The merge commit tells."""
+        after = {last_seen, *self._mirror.ask("rev-list", "--ancestry-path", f"{last_seen}..{base}").text.split()}
+        mainline = self._mirror.ask("rev-list", "--first-parent", "--parents", f"{last_seen}..{base}").text
+        merges = (line.split()[1:] for line in mainline.split("\n"))
+        return next((p for parents in merges for p in parents[1:] if p in after and parents[0] not in after), last_seen)
 
     def _on_mainline(self, commit: str, base: str) -> bool:
         newer = self._mirror.ask("rev-list", "--first-parent", "--parents", base, f"^{commit}").text

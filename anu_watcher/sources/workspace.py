@@ -126,7 +126,9 @@ class Workspace:
             [folder.entries[file.name] for file in sorted(self._files[task]) if file.parent == folder.path]
             for folder in self._folders.values()
         )
-        problems = [entry.error for entry in (*handoffs, *findings, *callbacks) if entry.error]
+        newest = max((entry for entry in callbacks if entry.value), key=lambda e: (e.written_at, e.path), default=None)
+        current = [entry for entry in callbacks if not newest or entry.written_at >= newest.written_at]
+        problems = [entry.error for entry in (*handoffs, *findings, *current) if entry.error]
         if not handoffs:
             # What a task leaves behind when its handoff is removed is no mistake.
             since = time.time() - self._config.retention_days * 86400
@@ -139,7 +141,6 @@ class Workspace:
             problems.append(InputError(f"{handoffs[0].path.name} has the same id", handoffs[1].path, "task_id"))
         if handoff := handoffs[0].value if len(handoffs) == 1 else None:
             self._places[task] = self._place(handoff, handoffs[0].path)
-        newest = max((entry for entry in callbacks if entry.value), key=lambda e: (e.written_at, e.path), default=None)
         return Task(
             task,
             self._places.get(task),

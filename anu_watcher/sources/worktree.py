@@ -46,7 +46,8 @@ class Worktree(Git):
         """As written, without the worktree's own rewrite rules."""
         config = self.common_dir / "config"
         query = ("config", "--file", str(config), "--get", "remote.origin.url")
-        return _recall(self.common_dir, self.name, signature(config), *query) or None
+        # Asked outside the repository, so that git follows none of the file's includes.
+        return (_recall(Path(os.devnull), self.name, signature(config), *query) or None) if config.is_file() else None
 
     def has_on_branch(self, sha: str, branch: str) -> bool:
         commit, tip = self.resolve(f"{sha}^{{commit}}", f"refs/heads/{branch}")

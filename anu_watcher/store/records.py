@@ -43,6 +43,7 @@ class Records:
 
     def sources_reported(self, besides: Collection[str]) -> set[str]:
         sql = f"SELECT data FROM conditions JOIN tasks USING (task_id) WHERE watched AND topic = ? AND NOT {AMONG}"
+        sql += " AND json_extract(view, '$.unknown') IS NOT NULL"  # a broken handoff keeps even an outage that is over
         return {json.loads(data)["subject"] for (data,) in self._rows(sql, Topic.SOURCE, encode(besides))}
 
     def places(self) -> dict[str, Place]:
@@ -57,8 +58,15 @@ class Records:
     def intents(self, tasks: Collection[str]) -> list[Step]:
         return [step for steps in self._column("intents", list[Step], tasks).values() for step in steps]
 
-    def memory(self, tasks: Collection[str]) -> Memory | None:
-        return max(self._column("memory", Memory, tasks).values(), key=lambda memory: memory.revision, default=None)
+    def memories(self, tasks: Collection[str]) -> list[Memory]:
+        """The newest first."""
+        return sorted(self._column("memory", Memory, tasks).values(), key=lambda memory: -memory.revision)
+
+    def family(self, task: str) -> list[str]:
+        """task-7, task-7+1 and so on, whether or not they are still watched."""
+        root = task.partition("+")[0]
+        sql = "SELECT task_id FROM tasks WHERE task_id = ? OR task_id BETWEEN ? AND ?"
+        return [member for (member,) in self._rows(sql, root, f"{root}+", f"{root},")]
 
     def _column(self, name: str, model: type[T], tasks: Collection[str] | None = None) -> dict[str, T]:
         where, values = (f" AND {AMONG}", [encode(tasks)]) if tasks is not None else ("", [])

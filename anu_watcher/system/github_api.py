@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from threading import BoundedSemaphore
 from typing import Any, NoReturn
@@ -20,7 +20,7 @@ _TOKEN_ADVICE = "Set GH_TOKEN or run `gh auth login`; `anu-watcher doctor` check
 _NETWORK_ADVICE = "Check the network, the proxy settings and github.api_url"
 _WRITES_AN_HOUR = 450  # GitHub allows 500
 _WRITE_PAUSE = 1
-_MAX_PAGES = 50
+_MAX_PAGES, _KEPT_PAGES = 50, 32
 
 
 class GitHubApi:
@@ -29,6 +29,7 @@ class GitHubApi:
         self.budget = Budget()
         self._token: str | None = None
         self._pause: tuple[float, Postponed] | None = None
+        self._pages: dict[str, httpx.Response] = {}
         self._limited_in_a_row = 0
         self._writes: deque[float] = deque(maxlen=_WRITES_AN_HOUR)
         self._in_flight = BoundedSemaphore(4)
@@ -74,7 +75,13 @@ class GitHubApi:
         for _ in range(_MAX_PAGES):
             if not url:
                 return
-            yield from self._json(response := self._send("GET", url))
+            known = self._pages.get(url)
+            response = self._send("GET", url, headers={"If-None-Match": known.headers["etag"]} if known else {})
+            if known and response.status_code == 304:  # which costs nothing
+                response = known
+            elif "etag" in response.headers:
+                self._pages = dict([*self._pages.items(), (url, response)][-_KEPT_PAGES:])
+            yield from self._json(response)
             url = response.links.get("next", {}).get("url")
         raise Unavailable(GITHUB, f"a listing has more than {_MAX_PAGES} pages")
 
@@ -88,12 +95,12 @@ class GitHubApi:
         finally:
             self._writes.append(time.monotonic())
 
-    def _send(self, method: str, url: str, body: Json | None = None) -> httpx.Response:
+    def _send(self, method: str, url: str, body: Json | None = None, headers: Mapping[str, str] = {}) -> httpx.Response:
         for _ in range(4):
             target, home = httpx.URL(url), httpx.URL(self.url)
             if (target.scheme, target.netloc) != (home.scheme, home.netloc):
                 raise Unavailable(GITHUB, "it pointed to another host, where the token must not go", _NETWORK_ADVICE)
-            response = self._request(method, target, body)
+            response = self._request(method, target, body, headers)
             if not response.has_redirect_location:
                 break
             url = str(target.join(response.headers["location"]))
@@ -103,12 +110,12 @@ class GitHubApi:
         drained = response.headers.get("x-ratelimit-remaining") == "0" or "retry-after" in response.headers
         if response.status_code == 429 or (response.status_code == 403 and (drained or "rate limit" in response.text)):
             self._rate_limited(response)
-        if not response.is_success:
+        if not response.is_success and response.status_code != 304:
             advice = "See GitHub's status page" if response.is_server_error else "Check the token's permissions"
             raise Unavailable(GITHUB, f"HTTP {response.status_code} {self._quote(response.text)}", advice)
         return response
 
-    def _request(self, method: str, url: httpx.URL, body: Json | None) -> httpx.Response:
+    def _request(self, method: str, url: httpx.URL, body: Json | None, headers: Mapping[str, str]) -> httpx.Response:
         with self._in_flight:
             if (pause := self._pause) and time.monotonic() < pause[0]:
                 raise Postponed(GITHUB, pause[1].cause, pause[1].advice)
@@ -116,7 +123,9 @@ class GitHubApi:
                 self._wait(1, "there is no token", _TOKEN_ADVICE)
             started = time.monotonic()
             try:
-                return self._http.request(method, url, json=body, headers={"Authorization": f"Bearer {token}"})
+                return self._http.request(
+                    method, url, json=body, headers={**headers, "Authorization": f"Bearer {token}"}
+                )
             except httpx.HTTPError as error:
                 # Those queued behind us would each wait as long for the same answer.
                 self._wait(time.monotonic() - started, f"it cannot be reached: {self._quote(error)}", _NETWORK_ADVICE)

@@ -162,7 +162,9 @@ class _Code:
     _NOISE = str.maketrans(dict.fromkeys("\"'`{}") | dict.fromkeys("[](),\t", " "))
 
     def __init__(self, lines: Sequence[str]) -> None:
-        self._lines = [(" ".join(line.lower().translate(self._NOISE).split()), line) for line in lines]
+        self._lines = [
+            (" ".join(line.lower().replace(":?}", "").translate(self._NOISE).split()), line) for line in lines
+        ]
         self._text = "\n".join(plain for plain, _ in self._lines)
 
     def beyond(self, other: "_Code", signs: Sequence[Sign]) -> str | None:

@@ -4,6 +4,7 @@ import posixpath
 import re
 from contextlib import suppress
 from dataclasses import replace
+from itertools import takewhile
 
 from anu_watcher.model.change import Edit
 from anu_watcher.rules.diff import data_files, python_files, tree_files
@@ -18,6 +19,7 @@ _MESSAGE = re.compile(
     r"(?:echo|printf|print|die|warn|log\w*(?:\.\w+)?|console\.\w+|fmt\.(?:Print|Error)\w*|raise \w+|throw new \w+)"
     r"""[ (]+f?(?:"(?:[^"`$({]|\$?\{\w+\}|\$\w)*"|'[^'`({]*')[ );]*(?:>&2)?"""
 )
+_ECHOED = re.compile(r"""\becho "(?:[^"`$\n]|\$\w){0,400}"(?= ?>&2)""")  # an error message inside a longer line
 _DECLARATION = re.compile(
     r"(?:public|protected|open|export|pub|extern|fun|func|def|function|interface|trait|enum|struct|attr_accessor)\s"
     r"(?!\s*(?:_|private))[^={;]{1,300}"
@@ -41,7 +43,7 @@ def compare(edit: Edit) -> tuple[Outline, Outline, bool]:
 def _by_syntax(path: str, before: str, after: str) -> tuple[Outline, Outline | None]:
     language = _language(path, before or after)
     if language in ("py", "pyi"):
-        return python_files.outlines(before, after)
+        return python_files.outlines(before, after, is_package=path.endswith("__init__.py"))
 
     def read(text: str) -> Outline:
         if language in data_files.LOADERS:
@@ -61,7 +63,7 @@ def by_lines(path: str, text: str) -> Outline:
     else:
         comment = r"--.*" if language in ("sql", "lua") else r"(?:^|(?<=\s))#.*"
     outline = Outline(_statements(re.sub(f"({_QUOTED})|{comment}", r"\1", text, flags=re.M)))
-    for line in outline.code:
+    for line in takewhile(lambda line: line != "private", outline.code):  # Ruby's, for all that follows
         if language in _SCHEMA_FILES:
             outline.fixed[" ".join(line.split())] = ""
         elif language in _SETTINGS_FILES and (key := re.match(r"[\w.-]+(?=\s*[=:])|\[.+\]", line)):
@@ -79,5 +81,6 @@ def _language(path: str, text: str) -> str:
 
 
 def _statements(code: str) -> list[str]:
+    code = _ECHOED.sub("echo", code)
     lines = (line.strip() for line in re.sub(r"\\\r?\n", " ", code).split("\n"))
     return [line for line in lines if line and not _MESSAGE.fullmatch(line)]

@@ -17,7 +17,7 @@ _FLAG_CALLS = ("add_argument", "option", "argument")
 _EMPTY_DEFAULTS = {"[]", "{}", "set()", "list()", "dict()"}
 
 
-def outlines(before: str, after: str) -> tuple[Outline, Outline | None]:
+def outlines(before: str, after: str, is_package: bool) -> tuple[Outline, Outline | None]:
     """Raises Unparsable for `before`. Functions that are the same in both are left out, which is most of the work."""
     old = _parse(before)
     try:
@@ -30,10 +30,10 @@ def outlines(before: str, after: str) -> tuple[Outline, Outline | None]:
         }
         for owner in (*_owners(old), *_owners(new)):
             owner.body = [node for node in owner.body if node not in same]
-        new_outline = _outline(new)
+        new_outline = _outline(new, is_package)
     except Unparsable:
         new_outline = None
-    return _outline(old), new_outline
+    return _outline(old, is_package), new_outline
 
 
 def _parse(text: str) -> ast.Module:
@@ -59,12 +59,16 @@ def _functions(module: ast.Module, text: str) -> dict[tuple[str, ...], Function]
     }
 
 
-def _outline(module: ast.Module) -> Outline:
+def _outline(module: ast.Module, is_package: bool) -> Outline:
     found = Outline()
     try:
         _declare(module.body, "", found)
         for node in ast.walk(module):
-            if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            if isinstance(node, ast.ImportFrom) and is_package and node.level:
+                found.kept.update(f"export {name.asname or name.name}" for name in node.names)
+            elif isinstance(node, Function) and node.name.startswith("test") and isinstance(node.body[0], ast.Return):
+                node.body[0] = ast.Expr(ast.Name("skip"))  # which is what it does
+            elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
                 node.value.value = None  # a docstring
             elif isinstance(node, ast.Call) and getattr(node.func, "attr", "") in _FLAG_CALLS:
                 _declare_flag(node, found)
