@@ -27,7 +27,7 @@ from anu_watcher.model.chain import Chain
 from anu_watcher.model.errors import Overtaken, Unavailable
 from anu_watcher.model.memory import Watch
 from anu_watcher.model.pull import Sighting, Target
-from anu_watcher.model.text import digest, timestamp
+from anu_watcher.model.text import digest
 from anu_watcher.sources.worktree import Worktree
 from anu_watcher.system.files import changed_at, signature
 from anu_watcher.system.log import log
@@ -105,41 +105,22 @@ class Reconciler:
 def _judge(run: Pass, target: Target | None, sighting: Sighting | Unavailable) -> None:
     decisions.apply(run)
     if not run.chain.readable:
-        decisions.withdraw_orders(run)
         return
     decisions.note_amendments(run)
     accepted_head.settle_intents(run)
-    decisions.withdraw_orders(run)
-    if not target or isinstance(sighting, Unavailable):
-        run.failures += [sighting] if isinstance(sighting, Unavailable) else []
-        location.check(run)
-        return
-
-    memory, view, pull = run.memory, run.view, sighting.pull
-    view["checked_at"] = timestamp(run.now)
-    if pull:
-        memory.pr_id, memory.pr_lookup = pull.id, f"{target.repo} {target.pr_number}"
-        run.board.head = view["pr_head_sha"] = pull.head
-        view["pr_url"] = pull.url or view["pr_url"]
-    if pull and pull.state != "open":  # closure comes first: a closed PR is never advanced
-        lifecycle.close(run, pull)
-        location.check(run)
-        return
-
-    run.pull, memory.closed, view["ending"] = pull, None, None
-    mirror = run.world.remotes.mirror(target.remote)
+    if isinstance(sighting, Unavailable):
+        run.failures.append(sighting)
+    elif target:
+        lifecycle.note_sighting(run, target, sighting.pull)  # closure comes first: a closed PR is never advanced
     location.check(run)
+    if not target or isinstance(sighting, Unavailable) or run.memory.closed:
+        return
     with run.tolerating_failure():
         head.check(run, target)
-    if not pull:
-        lifecycle.wait_for_pull(run)
-        return
-    with run.tolerating_failure():
-        diff.check(run, pull, mirror)
-    with run.tolerating_failure():
-        findings.check(run, pull, mirror)
-    with run.tolerating_failure():
-        lifecycle.check(run, pull, mirror)
+    if pull := run.pull:
+        for check in (diff.check, findings.check, lifecycle.check):
+            with run.tolerating_failure():
+                check(run, pull, run.world.remotes.mirror(target.remote))
 
 
 def _observe(world: World, target: Target | None, since: float) -> Sighting | Unavailable:

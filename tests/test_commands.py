@@ -164,3 +164,19 @@ def test_the_example_finish_script_pushes_nothing_from_the_wrong_folder(box, tas
     env = {"PATH": f"{os.path.dirname(PROGRAM[0])}:{os.environ['PATH']}", "ANU_WATCHER_CONFIG": str(box.config)}
     subprocess.run([ROOT / "examples/finish-task.sh", task.id], cwd=box.repo.folder, env=os.environ | env)
     assert (git(box.repo.remote, "rev-parse", "main"), box.kinds_once()) == (before, ["WORKTREE_CONTEXT_MISMATCH"])
+
+
+def test_a_terminal_gets_colour_and_a_log_in_words(box, task):
+    def on_a_terminal(*args):
+        ours, theirs = os.openpty()
+        subprocess.run(
+            [*PROGRAM, "--config", box.config, *args], stdout=theirs, stderr=theirs, env={**os.environ, "NO_COLOR": ""}
+        )
+        shown = os.read(ours, 65536).decode()
+        os.close(ours)
+        os.close(theirs)
+        return shown
+
+    task.review(UNSAFE)
+    assert "warning  task-1  CHAIR_REQUIRED  the finding" in on_a_terminal("run", "--once")
+    assert "\x1b[31mNEEDS_CHAIR" in on_a_terminal("status")

@@ -166,3 +166,11 @@ def test_every_call_to_a_remote_has_a_time_limit(box, monkeypatch):
     task = box.task(remote="host:app.git")
     box.once(status=3)
     assert "no answer in 0.3 seconds" in task.status["unknown"]
+
+
+def test_a_long_first_fetch_over_the_users_ssh_reports_its_progress(box, monkeypatch):
+    monkeypatch.setattr("anu_watcher.sources.mirror._PROGRESS_SECONDS", 0.05)
+    box.env |= {"GIT_SSH_COMMAND": box.script("ssh", 'sleep 0.3; exec sh -c "$2"'), "GIT_SSH_VARIANT": "simple"}
+    task = box.task(remote=f"host:{box.repo.remote}")
+    assert "MiB so far" in box.cli("run", "--once").stderr
+    assert task.state == "WATCHING"

@@ -17,6 +17,7 @@ def apply(run: Pass) -> None:
         if decision.action != "recheck":
             run.notes.append(("decision", said := f"{decision.by} {decision.summary} at {decision.at}"))
             run.memory.rulings.append(said)
+    _withdraw_orders(run)
 
 
 def _apply(run: Pass, decision: Decision) -> None:
@@ -80,7 +81,7 @@ def amended(run: Pass, task: str, reasons: Sequence[Reason]) -> None:
     run.memory.rulings += (f"amendment: {reason.detail}" for reason in reasons)
 
 
-def withdraw_orders(run: Pass) -> None:
+def _withdraw_orders(run: Pass) -> None:
     """An order that is still undelivered when its authorization ends must never arrive."""
     if run.chain.readable and run.memory.rounds.current and not run.allowance.open_round:
         run.memory.rounds.current, run.withdraws_orders = None, True

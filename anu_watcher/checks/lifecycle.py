@@ -1,11 +1,13 @@
 """Closure, silence and readiness."""
 
 from dataclasses import replace
+from typing import Literal
 
 from anu_watcher.checks.accepted_head import named_head
 from anu_watcher.checks.context import Pass
 from anu_watcher.model.errors import Unavailable
-from anu_watcher.model.pull import Pull
+from anu_watcher.model.pull import Pull, Target
+from anu_watcher.model.text import timestamp
 from anu_watcher.model.verdict import PER_TASK, State, Topic
 from anu_watcher.rules import lifecycle as rule
 from anu_watcher.sources.mirror import Mirror
@@ -13,29 +15,39 @@ from anu_watcher.sources.mirror import Mirror
 _OBJECTIONS = (Topic.HEAD, Topic.FINDINGS, Topic.WHOLE_DIFF, Topic.HYGIENE, Topic.LOCATION)
 
 
-def close(run: Pass, pull: Pull) -> None:
+def note_sighting(run: Pass, target: Target, pull: Pull | None) -> None:
+    memory, view = run.memory, run.view
+    view["checked_at"] = timestamp(run.now)
+    if pull:
+        memory.pr_id, memory.pr_lookup = pull.id, f"{target.repo} {target.pr_number}"
+        run.board.head = view["pr_head_sha"] = pull.head
+        view["pr_url"] = pull.url or view["pr_url"]
+    if pull and pull.state != "open":
+        _close(run, pull, pull.state)
+        return
+    run.pull, memory.closed, view["ending"] = pull, None, None
+    if not pull:
+        view["phase"], view["waiting_for"] = State.WORKING, ["a pull request"]
+        run.board.answer(Topic.READINESS, [])
+
+
+def _close(run: Pass, pull: Pull, how: Literal["closed", "merged"]) -> None:
     memory = run.memory
-    assert pull.state != "open"
-    if memory.closed not in (pull.state, "merged"):
+    if memory.closed not in (how, "merged"):
         accepted = named_head(run) or memory.head
         open_summaries = [condition["now"]["summary"] for condition in run.board.open(*_OBJECTIONS)]
         verdict = rule.closed(pull, bool(accepted and pull.head.startswith(accepted)), open_summaries)
         run.board.announce(verdict)
         run.view["waiting_for"], run.view["ending"] = [], verdict.summary
-        memory.closed = pull.state
+        memory.closed = how
     run.view["phase"], run.view["other_threads"], run.withdraws_orders = State.CLOSED, [], True
-    if pull.state == "merged":  # whatever comes next on this branch needs a review of its own
+    if how == "merged":  # whatever comes next on this branch needs a review of its own
         memory.file_reviews = {task: replace(review, head="") for task, review in memory.file_reviews.items()}
     memory.waiting_since.clear()
     dismissed = dict(memory.dismissed)  # should it reopen, the chair is not asked again
     for topic in (topic for topic in Topic if topic not in PER_TASK):
         run.board.answer(topic, [])
     memory.dismissed.update(dismissed)
-
-
-def wait_for_pull(run: Pass) -> None:
-    run.view["phase"], run.view["waiting_for"] = State.WORKING, ["a pull request"]
-    run.board.answer(Topic.READINESS, [])
 
 
 def check(run: Pass, pull: Pull, mirror: Mirror) -> None:

@@ -1,10 +1,8 @@
-"""The chair's decisions. Each is recorded with who and when, and is judged at once, by the daemon or by the command."""
+"""The chair's decisions: `authorize`, `revoke`, `approve`, `dismiss` and `recheck`."""
 
-import getpass
 import os
 import sys
 import time
-from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -12,24 +10,21 @@ from typing import Any
 import click
 
 from anu_watcher.cli.logs import moment
+from anu_watcher.cli.recording import decide, decision_by_me, record, settle, who
 from anu_watcher.cli.settings import required_config
 from anu_watcher.cli.state import LocalState, complete_task
-from anu_watcher.cli.terminal import COULD_NOT_TELL, json_option, say, say_json
+from anu_watcher.cli.terminal import COULD_NOT_TELL, json_option
 from anu_watcher.model.config import Config
 from anu_watcher.model.errors import InputError, Overtaken, Unavailable
 from anu_watcher.model.handoff import commit_id
-from anu_watcher.model.memory import Action, Decision
+from anu_watcher.model.memory import Decision
 from anu_watcher.model.status import Condition
 from anu_watcher.model.text import count, timestamp
 from anu_watcher.model.verdict import Kind, Topic
 from anu_watcher.sources.handoff_files import handoff_of
 from anu_watcher.sources.worktree import Worktree
-from anu_watcher.store import lock
-from anu_watcher.store.database import NAME, Database
-from anu_watcher.store.records import Records
 from anu_watcher.system.files import real_path
 
-_PATIENCE = 30
 task_argument = click.argument("task", shell_complete=complete_task)
 
 
@@ -57,9 +52,9 @@ def authorize(
     decisions = []
     for task in dict.fromkeys(handoff_of(config, task).handoff.task_id for task in tasks):
         grant = new_authorization(rounds) | limits
-        decisions.append(_decision(task, "authorize", f"authorized {count(rounds, 'round')}", grant["id"]))
-        _record(config, decisions[-1], alongside=partial(_add_to_handoff, config, task, grant))
-    _settle(config, decisions, as_json)
+        decisions.append(decision_by_me(task, "authorize", f"authorized {count(rounds, 'round')}", grant["id"]))
+        record(config, decisions[-1], alongside=partial(_add_to_handoff, config, task, grant))
+    settle(config, decisions, as_json)
 
 
 @click.command()
@@ -73,7 +68,7 @@ def revoke(task: str, as_json: bool) -> None:
       anu-watcher revoke task-7
     """
     with LocalState(required_config()) as state:
-        _decide(state.config, _decision(state.chain(task)[-1], "revoke", "revoked every authorization"), as_json)
+        decide(state.config, decision_by_me(state.chain(task)[-1], "revoke", "revoked every authorization"), as_json)
 
 
 @click.command()
@@ -97,7 +92,7 @@ def approve(task: str, head: str | None, marker: str | None, as_json: bool) -> N
         if not condition or condition["marker"]["kind"] in (Kind.HEAD_ADVANCE_UNAUTHORIZED, Kind.HEAD_DIVERGED):
             # A marker stands for the head that it names, not for whatever was pushed since.
             sha = _full_head(state, chain[-1], head or _as_written(state, chain, marker)["head_sha"])
-            decision = _decision(chain[-1], "approve_head", f"approved the head {sha[:8]}", sha)
+            decision = decision_by_me(chain[-1], "approve_head", f"approved the head {sha[:8]}", sha)
         elif condition["topic"] == Topic.FINDINGS:
             codes = [
                 reason["code"]
@@ -105,14 +100,14 @@ def approve(task: str, head: str | None, marker: str | None, as_json: bool) -> N
                 if condition["now"]["kind"] == Kind.CHAIR_REQUIRED
             ]
             said = f"approved the fix of finding {condition['now']['details']['finding_id']}"
-            decision = _decision(chain[-1], "approve_finding", said, condition["subject"], codes)
+            decision = decision_by_me(chain[-1], "approve_finding", said, condition["subject"], codes)
         elif condition["topic"] == Topic.WHOLE_DIFF:
             decision = _dismissal(chain[-1], condition, "approved")
         else:
             raise InputError(
                 f"a {condition['marker']['kind']} has nothing to approve; `anu-watcher dismiss` sets it aside"
             )
-    _decide(state.config, decision, as_json)
+    decide(state.config, decision, as_json)
 
 
 @click.command()
@@ -130,7 +125,7 @@ def dismiss(task: str, marker: str, as_json: bool) -> None:
         condition = _open_condition(state, chain := state.chain(task), marker)
     if condition["topic"] in (Topic.INPUT, Topic.SOURCE):
         raise InputError("what cannot be read cannot be dismissed; it ends when its cause is mended")
-    _decide(state.config, _dismissal(chain[-1], condition, "dismissed"), as_json)
+    decide(state.config, _dismissal(chain[-1], condition, "dismissed"), as_json)
 
 
 @click.command()
@@ -144,31 +139,21 @@ def recheck(task: str | None, as_json: bool) -> None:
       anu-watcher recheck task-7
     """
     with LocalState(config := required_config()) as state:
-        decisions = [_decision(each.view["task_id"], "recheck", "rechecked") for each in state.tasks(task)]
-    _record(config, *decisions)
-    if not _settle(config, decisions, as_json):
+        decisions = [decision_by_me(each.view["task_id"], "recheck", "rechecked") for each in state.tasks(task)]
+    record(config, *decisions)
+    if not settle(config, decisions, as_json):
         sys.exit(COULD_NOT_TELL)
 
 
 def new_authorization(rounds: int) -> dict[str, Any]:
     identity = {"id": f"a-{os.urandom(4).hex()}", "kind": "EXCEPTIONAL_OWNER_TRIGGER"}
-    return identity | {"granted_by": _who(), "granted_at": timestamp(time.time()), "max_rounds": rounds}
-
-
-def _who() -> str:
-    with suppress(KeyError, OSError):
-        return os.environ.get("SUDO_USER") or getpass.getuser()
-    return f"uid {os.getuid()}"
-
-
-def _decision(task: str, action: Action, summary: str, subject: str = "", parts: Sequence[str] = ()) -> Decision:
-    return Decision(task, action, _who(), timestamp(time.time()), summary, subject, tuple(parts))
+    return identity | {"granted_by": who(), "granted_at": timestamp(time.time()), "max_rounds": rounds}
 
 
 def _dismissal(task: str, condition: Condition, verb: str) -> Decision:
     subject = condition["subject" if condition["topic"] == Topic.FINDINGS else "key"]
     this_push = [condition["now"]["head_sha"] or ""] * (condition["topic"] == Topic.HEAD)
-    return _decision(
+    return decision_by_me(
         task, "dismiss", f"{verb} “{condition['now']['summary']}”", subject, condition["parts"] + this_push
     )
 
@@ -218,54 +203,3 @@ def _add_to_handoff(config: Config, task: str, grant: dict[str, Any]) -> None:
             )
             return
     raise Unavailable(f"the handoff of {task}", "it keeps changing", "Try again")
-
-
-def _record(config: Config, *decisions: Decision, alongside: Callable[[], None] = lambda: None) -> None:
-    """One transaction, so that the daemon never meets a changed handoff without the decision that explains it."""
-    records = Records(Database(config.state_dir / NAME))
-    with records.database.transaction():
-        for decision in decisions:
-            records.decide(decision)
-        alongside()
-    records.database.close()
-
-
-def _decide(config: Config, decision: Decision, as_json: bool) -> None:
-    _record(config, decision)
-    _settle(config, [decision], as_json)
-
-
-def _settle(config: Config, decisions: Sequence[Decision], as_json: bool) -> bool:
-    """Waits for the pass, or makes it. Returns whether every task could be judged."""
-    tasks, deadline = {decision.task_id for decision in decisions}, time.monotonic() + _PATIENCE + len(decisions) / 10
-    with LocalState(config) as state:
-        lock.poke_file(config.state_dir).touch()
-        while (pending := tasks & state.records.tasks_with_decisions()) and time.monotonic() < deadline:
-            with lock.judging(config.state_dir, wait=0.02) as held:
-                if held:
-                    _judge_here(config, tasks)
-                    deadline = 0
-    with LocalState(config) as state:
-        views = {each.view["task_id"]: each.view for each in state.tasks()}
-    results = [{**vars(d), "state": views[d.task_id]["state"] if d.task_id in views else None} for d in decisions]
-    if as_json:
-        say_json({"decisions": results})
-    for result in () if as_json else results:
-        outcome = (
-            "Recorded; the daemon has yet to get to it" if result["task_id"] in pending else f"It is {result['state']}"
-        )
-        say(f"{result['task_id']}: {result['summary']}. {outcome}.")
-    return not pending and not any(views[task]["unknown"] for task in tasks & views.keys())
-
-
-def _judge_here(config: Config, tasks: set[str]) -> None:
-    from anu_watcher.daemon import once, running
-    from anu_watcher.system import log
-    from anu_watcher.system.token import Tokens
-
-    log.start(config.state_dir, progress_only=True)
-    engine = running.new_engine(config, Tokens())
-    try:
-        once.judge(engine, tasks)
-    finally:
-        engine.stop()

@@ -117,7 +117,8 @@ class Engine:
                     self._remember(*result)
                 else:
                     self._forget(task)
-        except Overtaken:
+        except Overtaken as error:
+            self.last_error = repr(error)
             self.later(("wake", task), 0.2, partial(self.request, task))
             return
         except Exception:

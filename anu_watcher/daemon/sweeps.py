@@ -74,6 +74,7 @@ class Sweeper:
         if _DOWN not in marks.values():
             self._resync(name, [target.task_id for target in targets if not target.closed], started)
         if name == GITHUB:
+            # Passes spend from the budget meanwhile, so the difference is capped at what a sweep can cost.
             cost = min(engine.api.budget.spent_ever - spent, len(targets) // 5 + 2) + len(targets) / RESYNC_SWEEPS
             self.github_interval = max(self._world.config.poll_seconds, engine.api.budget.interval(cost))
             self._github_due = started + self.github_interval - self._world.config.poll_seconds / 2

@@ -4,11 +4,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from anu_watcher.model.config import tidy
 from anu_watcher.model.errors import FieldError
-from anu_watcher.model.handoff import LENIENT, commit_id, task_id
+from anu_watcher.model.handoff import commit_id, task_id
 from anu_watcher.model.text import nfc
-from anu_watcher.model.validation import validate_quickly
+from anu_watcher.model.validation import LENIENT, tidy, validate_quickly
 
 FOLDER_FIELDS = ("execution_cwd", "target_worktree", "artifact_root", "finish_task_cwd", "goal_assertion_cwd")
 NULLABLE_FIELDS = ("report_path", "decision_path")

@@ -7,14 +7,9 @@ from typing import Literal
 
 from anu_watcher.model.errors import FieldError, InputError
 from anu_watcher.model.paths import repo_path
-from anu_watcher.model.validation import nearest, unknown_keys, validate_quickly
+from anu_watcher.model.validation import nearest, tidy, unknown_keys, validate_quickly
 
 Recipient = Literal["agent", "chair", "collector"]
-
-
-def tidy(model: object, **values: object) -> None:
-    """Lets a frozen dataclass settle the spelling of its fields while it is being built."""
-    vars(model).update(values)
 
 
 def require_positive(model: object, *names: str) -> None:

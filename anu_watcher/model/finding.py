@@ -4,12 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from anu_watcher.model.config import tidy
 from anu_watcher.model.errors import FieldError, InputError
-from anu_watcher.model.handoff import LENIENT
 from anu_watcher.model.paths import repo_path
 from anu_watcher.model.text import nfc
-from anu_watcher.model.validation import refuse_misspellings, validate
+from anu_watcher.model.validation import LENIENT, refuse_misspellings, tidy, validate
 
 MAX_BODY = 65_536
 MAX_FINDINGS = 5_000

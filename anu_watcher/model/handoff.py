@@ -6,13 +6,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from anu_watcher.model.config import account, tidy
+from anu_watcher.model.config import account
 from anu_watcher.model.errors import FieldError
 from anu_watcher.model.paths import repo_path
 from anu_watcher.model.text import nfc
-from anu_watcher.model.validation import refuse_misspellings, validate_quickly
+from anu_watcher.model.validation import LENIENT, refuse_misspellings, tidy, validate_quickly
 
-LENIENT = {"coerce_numbers_to_str": True}
 _NOT_A_BRANCH = re.compile(r"^[-./]|[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|/\.|[./]$|\.lock$|^$")
 
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
 T = TypeVar("T")
+LENIENT = {"coerce_numbers_to_str": True}  # an id or a SHA that was written as a number
 
 
 _adapters: dict[object, "TypeAdapter[Any]"] = {}
@@ -45,6 +46,11 @@ _PLAIN_WORDS = {
     "tuple_type": "should be a list",
     "dataclass_type": "should be an object with keys",
 }
+
+
+def tidy(model: object, **values: object) -> None:
+    """Lets a frozen dataclass settle the spelling of its fields while it is being built."""
+    vars(model).update(values)
 
 
 def validate_quickly(model: type[T], data: object, file: Path | str = "") -> T:

@@ -3,7 +3,6 @@
 import os
 import shutil
 import time
-from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +15,7 @@ import git
 from anu_watcher.model.errors import TooLarge, Unavailable
 from anu_watcher.model.remote import is_local
 from anu_watcher.model.text import digest, nfc, without_credentials
+from anu_watcher.system.answer_cache import AnswerCache
 from anu_watcher.system.git import Answer, Git
 from anu_watcher.system.log import log
 from anu_watcher.system.process import Process
@@ -25,13 +25,12 @@ FETCH_SECONDS = 120
 FIRST_FETCH_SECONDS = 600
 _REBUILD_PAUSE = 30
 _PROGRESS_SECONDS = 3
-_CACHED_ANSWERS, _CACHED_BYTES = 8192, 8192
+_NO_USER_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "XDG_CONFIG_HOME": os.devnull}  # they could change a diff
 _ADVICE = "Check that the watcher's account can run `git ls-remote` on it"
 
 # For a URL: the settings and environment that authenticate a fetch from it.
 Credentials = Callable[[str], tuple[list[tuple[str, str]], dict[str, str]]]
-_answers: OrderedDict[object, Answer] = OrderedDict()
-_answers_lock = Lock()
+_answers = AnswerCache()
 
 
 class Listing(NamedTuple):
@@ -65,24 +64,14 @@ class Mirror(Git):
         return cast(Process, process)
 
     def ask(self, *args: str, fine: Sequence[int] = (0,), stdin: str = "") -> Answer:
-        key = (self.git_dir, args, stdin)
-        with _answers_lock:
-            if answer := _answers.get(key):
-                _answers.move_to_end(key)
-                return answer
+        if answer := _answers.get(question := (str(self.git_dir), *args, stdin)):
+            return answer
         try:
-            # A user's own diff and merge settings must not change a verdict either.
-            answer = self.run(
-                *args, fine=fine, stdin=stdin, env={"GIT_CONFIG_GLOBAL": os.devnull, "XDG_CONFIG_HOME": os.devnull}
-            )
+            answer = self.run(*args, fine=fine, stdin=stdin, env=_NO_USER_SETTINGS)
         except Unavailable as error:
             self._damaged |= not isinstance(error, TooLarge) and not _timed_out(error)
             raise
-        if len(answer.output) + len(stdin) <= _CACHED_BYTES:
-            with _answers_lock:
-                _answers[key] = answer
-                if len(_answers) > _CACHED_ANSWERS:
-                    _answers.popitem(last=False)
+        _answers.keep(question, answer)
         return answer
 
     def surely_descends(self, old: str, new: str) -> bool:
