@@ -33,7 +33,6 @@ from anu_watcher.system.files import changed_at, signature
 from anu_watcher.system.log import log
 
 _ATTEMPTS = 20
-_CLOCK_TICK = 0.01  # by how much a file's time can trail the clock
 
 
 class Reconciler:
@@ -72,7 +71,7 @@ class Reconciler:
     def _pass(self, chain: Chain, since: float) -> tuple[Pass, Watch]:
         world = self._world
         telltales = _push_telltales(chain)
-        since = max(since, _last_push(telltales))
+        since = max([since, *map(changed_at, filter(None, telltales.values()))])  # a fetch from before a push is no use
         target = target_of(chain, world.config, record.recall(world, chain))
         sighting = _observe(world, target, since)  # outside the lock, since a remote can be slow
         with self._lock(chain):
@@ -149,9 +148,3 @@ def _push_telltales(chain: Chain) -> dict[str, str]:
     worktree = Worktree.at(place.worktree) if (place := chain.leader.place) else None
     files = [worktree.push_telltale(place.branch)] if place and worktree else []
     return {str(file): signature(file) for file in files}
-
-
-def _last_push(telltales: dict[str, str]) -> float:
-    """As a monotonic time. A fetch that others share is of no use to this task if it began before that."""
-    ages = (max(0, time.time() - changed_at(seen) - _CLOCK_TICK) for seen in telltales.values() if seen)
-    return time.monotonic() - min(ages, default=float("inf"))

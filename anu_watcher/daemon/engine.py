@@ -78,8 +78,8 @@ class Engine:
             self._wanted[leader] = (max(earlier, time.monotonic() if since is None else since), force or forced)
         self.queue.put((place and place.remote) or LOCAL, ("pass", leader), partial(self._run_pass, leader))
 
-    def request_all(self, tasks: Iterable[str], force: bool = True) -> None:
-        since = time.monotonic()  # one moment for all, so that one fetch serves them
+    def request_all(self, tasks: Iterable[str], force: bool = True, since: float | None = None) -> None:
+        since = time.monotonic() if since is None else since  # one moment for all, so that one fetch serves them
         for task in sorted(tasks):
             self.request(task, since, force)
 

@@ -7,10 +7,13 @@ from threading import Lock
 from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
+from watchdog.observers.inotify_move_event_grouper import InotifyMoveEventGrouper
 
 from anu_watcher.system.files import signature
 from anu_watcher.system.log import log
 
+# Half a second by default, for which a rename that waits for its other half holds up every later event.
+InotifyMoveEventGrouper.delay = 0.01
 MAX_FOLDERS = 400  # each costs a thread
 _KINDS: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
@@ -66,7 +69,10 @@ class FileEvents(events.FileSystemEventHandler):
         if not state[0] or len(self._watches) >= MAX_FOLDERS:
             return False
         try:
-            self._watches[folder] = (state, self._observer.schedule(self, folder, recursive=below, event_filter=_KINDS))
+            self._watches[folder] = (
+                state,
+                self._observer.schedule(self, folder, recursive=below, event_filter=_KINDS, follow_symlink=not below),
+            )
         except OSError as error:
             if self._complaint != error.strerror and not isinstance(error, FileNotFoundError):
                 self._complaint = error.strerror

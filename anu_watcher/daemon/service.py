@@ -21,6 +21,7 @@ from anu_watcher.model.config import EVIDENCE_FOLDERS, INPUT_FOLDERS
 from anu_watcher.model.text import timestamp
 from anu_watcher.rules import secrets
 from anu_watcher.store.lock import poke_file
+from anu_watcher.system.files import changed_at, signature
 from anu_watcher.system.log import log
 
 _EVENTS = "events"
@@ -174,7 +175,7 @@ class Service:
         elif path in self._interested:
             with self._lock:
                 tasks = list(self._interested.get(path, ()))
-            queue.put(_EVENTS, path, partial(self._engine.request_all, tasks, force=False))
+            queue.put(_EVENTS, path, partial(self._engine.request_all, tasks, False, changed_at(signature(path))))
 
     def _read_inputs(self, files: list[Path]) -> None:
         tasks = self._world.workspace.refresh(files)

@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import stat
+import time
 import tomllib
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +16,7 @@ from anu_watcher.model.text import nfc
 
 MIB = 1 << 20
 MAX_NESTING = 64
+_CLOCK_TICK = 0.01  # by how much a file's time can trail the clock
 
 
 def is_input(name: str) -> bool:
@@ -134,7 +136,10 @@ def signature(path: Path | str) -> str:
 
 
 def changed_at(file_signature: str) -> float:
-    return int(file_signature.rpartition(" ")[2]) / 1e9
+    """No later than this monotonic time. For a folder, or a file that is gone, that is now."""
+    parts = file_signature.split()
+    age = time.time() - int(parts[2]) / 1e9 - _CLOCK_TICK if len(parts) == 3 else 0
+    return time.monotonic() - max(age, 0)
 
 
 def real_path(path: str, start: Path | str) -> str:

@@ -3,16 +3,20 @@
 import os
 import signal
 import subprocess
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
-from threading import Event, Timer
+from threading import Condition, Thread
 
 from anu_watcher.model.errors import Unavailable
 from anu_watcher.model.text import excerpt, to_text
 
 Process = subprocess.Popen[bytes]
-_running: set[Process] = set()
+_deadlines: dict[Process, float] = {}  # of all that are running, on the monotonic clock
+_changed = Condition()
+_wakes_at = [float("inf")]
 
 
 def kill(process: Process) -> None:
@@ -21,23 +25,18 @@ def kill(process: Process) -> None:
 
 
 def kill_all() -> None:
-    for process in list(_running):
+    for process in list(_deadlines):
         kill(process)
 
 
 @contextmanager
 def limited(process: Process, seconds: float) -> Iterator[None]:
     """For a process that leads its own session. Raises TimeoutError if it had to be killed."""
-    expired = Event()
-
-    def expire() -> None:
-        expired.set()
-        kill(process)
-
-    timer = Timer(seconds, expire)
-    timer.daemon = True
-    _running.add(process)
-    timer.start()
+    _start_reaper()
+    with _changed:
+        _deadlines[process] = deadline = time.monotonic() + seconds
+        if deadline < _wakes_at[0]:
+            _changed.notify()
     try:
         yield
     except BaseException:
@@ -45,10 +44,26 @@ def limited(process: Process, seconds: float) -> Iterator[None]:
         raise
     finally:
         process.wait()
-        timer.cancel()
-        _running.discard(process)
-    if expired.is_set():
+        with _changed:
+            expired = _deadlines.pop(process, None) is None
+    if expired:
         raise TimeoutError(f"no answer in {seconds:g} seconds")
+
+
+@cache
+def _start_reaper() -> None:
+    """One thread for all: a timer for each would cost a third of a short git call."""
+
+    def reap() -> None:
+        with _changed:
+            while True:
+                for process in [each for each, deadline in _deadlines.items() if deadline <= time.monotonic()]:
+                    kill(process)
+                    del _deadlines[process]
+                _wakes_at[0] = min(_deadlines.values(), default=time.monotonic() + 60)
+                _changed.wait(_wakes_at[0] - time.monotonic())
+
+    Thread(target=reap, daemon=True).start()
 
 
 def run_command(name: str, command: Sequence[str], stdin: str, seconds: float, cwd: Path | None = None) -> str:
