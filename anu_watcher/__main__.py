@@ -1,3 +1,3 @@
 from anu_watcher.cli import main
 
-main()
+main(prog_name="anu-watcher")

@@ -65,7 +65,7 @@ def test_one_failing_pr_does_not_blind_its_batch(box, hub, open_pr, fault):
 
 def test_an_outage_alerts_once_says_what_to_check_and_heals(box, hub, open_pr):
     tasks = [open_pr(f"task-{number}") for number in range(3)]
-    box.start()
+    daemon = box.start()
     box.settle()
     hub.token = "rotated"
     until(lambda: box.markers("SOURCE_UNAVAILABLE") and {task.state for task in tasks} == {"UNKNOWN"})
@@ -74,6 +74,7 @@ def test_an_outage_alerts_once_says_what_to_check_and_heals(box, hub, open_pr):
     hub.token = TOKEN
     until(lambda: [task.state for task in tasks] == ["WATCHING", "WATCHING", "NEEDS_CHAIR"])
     [alert] = box.markers("SOURCE_UNAVAILABLE")
+    assert [entry["event"] for entry in daemon.log].count("unknown") == len(tasks)
     assert "GH_TOKEN" in alert["details"]["check"]
     assert [marker["details"]["clears"] for marker in box.markers("CLEARED")] == [alert["id"]]
 

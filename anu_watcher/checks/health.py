@@ -22,9 +22,12 @@ def check(run: Pass) -> None:
 
 def _check_sources(run: Pass) -> None:
     if not run.failures:
-        run.memory.waiting_since.pop("source", None)
+        if run.memory.waiting_since.pop("source", None):
+            run.notes.append(("known_again", "everything can be read again"))
         run.board.answer(Topic.SOURCE, [])
         return
+    if "source" not in run.memory.waiting_since:
+        run.notes.append(("unknown", run.view["unknown"] or ""))
     poll, waited = run.config.poll_seconds, run.memory.waited("source", run.now)
     patience = min(_OUTAGE_POLLS * poll, _OUTAGE_SECONDS) - waited
     run.wake_in(min(max(poll, waited / 4), _LONGEST_RETRY))

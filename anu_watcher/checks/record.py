@@ -112,7 +112,7 @@ def _publish(run: Pass) -> None:
 
 def tell_the_log(run: Pass) -> None:
     for event, summary in run.notes:
-        log(event, task=run.task.id, head=run.memory.head, message=summary)
+        log(event, "warning" if event == "unknown" else "info", task=run.task.id, head=run.memory.head, message=summary)
     troubles = {each["marker"]["id"] for each in run.board.open() if each["topic"] != Topic.READINESS}
     for marker in run.board.markers:
         level, about = "warning" if marker["id"] in troubles else "info", marker["task_id"]

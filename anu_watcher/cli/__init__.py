@@ -84,7 +84,7 @@ Examples:
   anu-watcher inbox
 
 \b
-Exit status: 0 fine, 1 a rule objects, 2 bad usage or input, 3 could not tell.
+Exit status: 0 fine, 1 a rule objects, 2 bad input, 3 could not tell.
 Completion:  eval "$(_ANU_WATCHER_COMPLETE=bash_source anu-watcher)"
 """,
 )

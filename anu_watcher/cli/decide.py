@@ -61,7 +61,7 @@ def authorize(
 @task_argument
 @json_option
 def revoke(task: str, as_json: bool) -> None:
-    """End a task's authorizations, and withdraw orders not yet delivered.
+    """End a task's authorizations, and withdraw undelivered orders.
 
     \b
     Example:

@@ -129,13 +129,11 @@ class Engine:
         self.after_pass(chain.leader.id if chain else task)
 
     def _remember(self, run: Pass, watch: Watch) -> None:
-        leader, before = run.task.id, self.watches.get(run.task.id)
+        leader = run.task.id
         for task in run.chain.ids[:-1]:
             self.watches.pop(task, None)
         self.watches[leader] = watch
         self._finish(run)
-        if run.failures and not (before and before.mark is None):
-            log("source_failed", "warning", task=leader, message=str(run.failures[0]))
         if watch.wake_at:
             self.later(("wake", leader), watch.wake_at - time.time(), partial(self.wake, leader))
 
