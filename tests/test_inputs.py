@@ -131,7 +131,7 @@ def test_a_half_written_file_is_waited_for_and_editors_files_are_ignored(box, ta
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ("pol_seconds = 1", "pol_seconds: is not a setting; did you mean poll_seconds?"),
+        ("poll_seconds = 1\npol_seconds = 1", "pol_seconds: is not a setting; did you mean poll_seconds?"),
         ("[github]\ncoment = true", "did you mean github.comment?"),
         ("poll_seconds = 0", "poll_seconds: should be a number above 0"),
         ('[[hooks]]\nto = "boss"\ncommand = ["x"]', "hooks[0].to: input should be"),

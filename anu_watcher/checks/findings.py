@@ -60,7 +60,7 @@ def _note_file_reviews(run: Pass, pull: Pull, is_new: bool) -> None:
     for task in run.chain.tasks:
         old = reviews.get(task.id, FileReview())
         if task.notes is not None and old.version != task.notes_version:
-            resolved = sum(note.resolved for note in task.notes)
+            resolved = sum(bool(note.resolved) for note in task.notes)
             stands = (
                 old.version and not is_new and (resolved != old.resolved or reviewed_head(run.memory.steps, [old.head]))
             )

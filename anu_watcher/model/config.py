@@ -159,8 +159,8 @@ FOLDERS = (*INPUT_FOLDERS, *EVIDENCE_FOLDERS, *OUTPUT_FOLDERS)
 
 
 def parse_config(data: dict[str, object], file: Path) -> Config:
-    for prefix, key, unused in unknown_keys(Config, data):
-        hint = f"; did you mean {prefix}{known}?" if (known := nearest(key, unused, 0.4)) else ""
+    for prefix, key, settings in unknown_keys(Config, data):
+        hint = f"; did you mean {prefix}{known}?" if (known := nearest(key, settings, 0.4)) else ""
         raise InputError(f"is not a setting{hint}", file, prefix + key)
     config = validate_quickly(Config, data, file)
 

@@ -24,7 +24,7 @@ class Note:
     body: str
     line: int | None = None
     severity: str | None = None
-    resolved: bool = False
+    resolved: bool | None = None
     reviewer: str | None = None
 
     def __post_init__(self) -> None:
@@ -35,7 +35,7 @@ class Note:
     def finding(self, key: str) -> "Finding":
         lines = (self.line, self.line) if self.line else None
         return Finding(
-            key, self.id, "file", self.reviewer, self.path, self.body, lines, None, self.severity, self.resolved
+            key, self.id, "file", self.reviewer, self.path, self.body, lines, None, self.severity, bool(self.resolved)
         )
 
 

@@ -41,7 +41,7 @@ class Authorization:
 
     id: str
     kind: Literal["EXCEPTIONAL_OWNER_TRIGGER"] = "EXCEPTIONAL_OWNER_TRIGGER"
-    granted_by: str = ""
+    granted_by: str | None = None
     max_rounds: int = 1
     expires_at: datetime | None = None
     pushers: tuple[str, ...] | None = None

@@ -80,8 +80,8 @@ def _as_written(hint: Any, value: Any) -> Any:
     raise TypeError(hint)
 
 
-def unknown_keys(model: Any, data: object, prefix: str = "") -> Iterable[tuple[str, str, list[str]]]:
-    """Yields each key that the model lacks, at any depth: its prefix, itself, and the unused keys beside it."""
+def unknown_keys(model: Any, data: object, prefix: str = "") -> Iterable[tuple[str, str, dict[str, bool]]]:
+    """Yields each key that the model lacks, at any depth: its prefix, itself, and whether each known key is given."""
     if get_origin(model) is tuple and isinstance(data, list):
         for index, item in enumerate(data):
             yield from unknown_keys(get_args(model)[0], item, f"{prefix[:-1]}[{index}].")
@@ -91,12 +91,13 @@ def unknown_keys(model: Any, data: object, prefix: str = "") -> Iterable[tuple[s
             if key in hints:
                 yield from unknown_keys(hints[key], value, f"{prefix}{key}.")
             else:
-                yield prefix, key, [name for name in hints if name not in data]
+                yield prefix, key, {name: name in data for name in hints}
 
 
 def refuse_misspellings(model: Any, data: object, file: Path | str) -> None:
     """Unknown keys are the writer's own, but ignoring `forbiden_paths` would drop a restriction."""
-    for prefix, key, unused in unknown_keys(model, data):
+    for prefix, key, given in unknown_keys(model, data):
+        unused = (name for name in given if not given[name])
         if (known := nearest(key, unused, 0.85)) and not key.startswith(f"{known}_"):
             raise InputError(f"looks like a misspelling of {known}; correct or rename it", file, prefix + key)
 

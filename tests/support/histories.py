@@ -19,7 +19,7 @@ class Life:
         self.box = Sandbox(root)
         self.box.configure(poll_seconds=60)
         self.task = self.box.task(authorizations=[GRANT])
-        self.first_copy, self.findings, self.edits = self.task.handoff, [], 0
+        self.findings, self.edits = [], 0
         self.lock = FileLock(self.task.file.with_name(".lock"))
 
     def act(self, action, number):
