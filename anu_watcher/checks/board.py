@@ -93,7 +93,7 @@ class Board:
     def _marker(self, verdict: Verdict, task: str, marker_id: str) -> Marker:
         said = {
             "summary": verdict.summary,
-            "reasons": [{"code": reason.code, "detail": reason.detail} for reason in verdict.reasons],
+            "reasons": [reason.shown() for reason in verdict.reasons],
             "details": verdict.details,
         }
         heading = {

@@ -3,7 +3,7 @@
 import os
 
 from anu_watcher.checks.context import Pass
-from anu_watcher.model.callback import NULLABLE_FIELDS
+from anu_watcher.model.callback import EVIDENCE_FIELDS
 from anu_watcher.model.chain import Place, Task
 from anu_watcher.model.memory import LastCallback
 from anu_watcher.model.verdict import Reason, Topic
@@ -30,10 +30,10 @@ def _check(run: Pass, task: Task, place: Place) -> None:
         run.board.answer(Topic.LOCATION, rule.objections(None, [], [], worktree), task.id)
         return
     callback = last.received.callback
-    for field, path in whereabouts.locate(callback).paths.items():
-        if field in ("artifact_root", *NULLABLE_FIELDS):
-            run.depends_on(path)
-    found, context = whereabouts.locate(callback), []
+    paths = whereabouts.resolved_paths(callback)
+    for field in paths.keys() & EVIDENCE_FIELDS:
+        run.depends_on(paths[field])
+    found, context = whereabouts.locate(paths), []
     # Where a task finished is judged once: a later rebase does not make it untrue. Its evidence must last, though.
     if not last.accepted:
         found = whereabouts.with_checkout(found, callback, place.worktree, place.branch)

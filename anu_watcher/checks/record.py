@@ -130,10 +130,9 @@ def tell_the_log(run: Pass) -> None:
 def _view(run: Pass, task: str) -> View:
     """An earlier task of a chain stands as its leader does, unless it has trouble of its own."""
     view: View = {**run.view, "task_id": task, "led_by": None if task == run.task.id else run.task.id}
-    view["head_sha"], view["rounds_left"] = run.memory.head, run.allowance.rounds_left
-    view["failed"] = run.has_failed and task == run.task.id
-    if not run.chain.readable:
-        view["rounds_left"] = run.view["rounds_left"]
+    view["head_sha"], view["failed"] = run.memory.head, run.has_failed and task == run.task.id
+    if run.chain.readable:
+        view["rounds_left"] = run.allowance.rounds_left
     bearing = (
         c
         for c in run.board.open()

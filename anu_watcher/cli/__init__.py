@@ -7,9 +7,8 @@ from typing import Any
 
 import click
 
-from anu_watcher.cli.terminal import BAD_INPUT, COULD_NOT_TELL
+from anu_watcher.cli.terminal import BAD_INPUT, COULD_NOT_TELL, complain
 from anu_watcher.model.errors import FieldError, InputError, Unavailable
-from anu_watcher.model.text import printable
 from anu_watcher.model.validation import nearest
 from anu_watcher.system.git import forget_calling_repository
 
@@ -69,7 +68,7 @@ class _Commands(click.Group):
 
 
 def _fail(error: object, status: int) -> None:
-    click.echo(f"anu-watcher: {printable(str(error))}", err=True)
+    complain(error)
     sys.exit(status)
 
 

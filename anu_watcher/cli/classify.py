@@ -7,13 +7,12 @@ from typing import BinaryIO
 import click
 
 from anu_watcher.cli.settings import config_if_any
-from anu_watcher.cli.terminal import BAD_INPUT, COULD_NOT_TELL, json_option, say_json
+from anu_watcher.cli.terminal import BAD_INPUT, COULD_NOT_TELL, complain, json_option, say_json
 from anu_watcher.model.config import Config
 from anu_watcher.model.errors import InputError, Unavailable
 from anu_watcher.model.finding import Note
 from anu_watcher.model.paths import repo_path
 from anu_watcher.model.scope import Scope
-from anu_watcher.model.text import printable
 from anu_watcher.model.validation import validate
 from anu_watcher.model.verdict import Kind, Reason
 from anu_watcher.system.files import MIB, parse_json
@@ -52,7 +51,7 @@ def classify(file: BinaryIO, expected: tuple[str, ...], as_json: bool) -> None:
                 raise InputError("should be one JSON object; for a list, try `jq -c '.[]'`", where)
             note = validate(Note, data, where)
         except InputError as error:
-            click.echo(f"anu-watcher: {printable(str(error))}", err=True)
+            complain(error)
             status = BAD_INPUT
             continue
         finding = note.finding(note.id)
@@ -65,7 +64,7 @@ def classify(file: BinaryIO, expected: tuple[str, ...], as_json: bool) -> None:
                 verdict = Kind.CHAIR_REQUIRED if (reasons := second_opinion.ask(settings, finding)) else verdict
             except Unavailable as failure:
                 verdict, reasons, status = "UNKNOWN", [Reason("second_opinion", str(failure))], status or COULD_NOT_TELL
-        shown = [{"code": reason.code, "detail": secrets.mask(reason.detail)} for reason in reasons]
+        shown = secrets.mask_all([reason.shown() for reason in reasons])
         say_json({"id": note.id, "classification": verdict, "reasons": shown})
     sys.exit(status)
 

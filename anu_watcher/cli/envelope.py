@@ -19,7 +19,7 @@ from anu_watcher.model.handoff import Handoff
 from anu_watcher.model.text import to_json
 from anu_watcher.rules import location as rule
 from anu_watcher.sources import whereabouts
-from anu_watcher.sources.handoff_files import handoff_of, handoffs_with
+from anu_watcher.sources.handoff_files import find_handoff, handoff_of
 from anu_watcher.sources.worktree import Worktree
 from anu_watcher.system.files import parse_json, read_named, real_path, write_file
 
@@ -124,20 +124,18 @@ def check(file: Path, as_json: bool) -> None:
     """
     config, received = config_if_any(), parse_callback(parse_json(read_named(file), file), file)
     worktree = branch = None
-    if config and handoffs_with(config, "task_id", received.callback.task_id):
-        handoff = handoff_of(config, received.callback.task_id).handoff
-        worktree, branch = real_path(handoff.target_worktree, config.workspace), handoff.branch
-    found = whereabouts.with_checkout(whereabouts.locate(received.callback), received.callback, worktree, branch)
+    if config and (known := find_handoff(config, received.callback.task_id)):
+        worktree, branch = real_path(known.handoff.target_worktree, config.workspace), known.handoff.branch
+    found = whereabouts.locate(whereabouts.resolved_paths(received.callback))
+    found = whereabouts.with_checkout(found, received.callback, worktree, branch)
     roots = whereabouts.real_roots((config or Config()).location.volatile_roots)
     context, evidence = rule.context_faults(received, found, worktree, branch), rule.evidence_faults(found, roots)
     objections = rule.objections(received, list(context), list(evidence))
-    verdicts = [
-        {"kind": v.kind, "summary": v.summary, "reasons": [{"code": r.code, "detail": r.detail} for r in v.reasons]}
-        for v in objections or [rule.acceptance(received)]
-    ]
+    verdicts = objections or [rule.acceptance(received)]
     if as_json:
-        say_json({"accepted": not objections, "outcomes": verdicts})
-    for verdict in () if as_json else objections or [rule.acceptance(received)]:
+        outcomes = [{"kind": v.kind, "summary": v.summary, "reasons": [r.shown() for r in v.reasons]} for v in verdicts]
+        say_json({"accepted": not objections, "outcomes": outcomes})
+    for verdict in () if as_json else verdicts:
         say_folded(f"{verdict.kind}: {verdict.summary}", fg="red" if objections else "green")
         for reason in verdict.reasons if objections else ():
             say_folded(reason.detail, 2)

@@ -72,8 +72,5 @@ def _judge_here(config: Config, tasks: set[str]) -> None:
     from anu_watcher.system.token import Tokens
 
     log.start(config.state_dir, progress_only=True)
-    engine = running.new_engine(config, Tokens())
-    try:
+    with running.new_engine(config, Tokens()) as engine:
         once.judge(engine, tasks)
-    finally:
-        engine.stop()

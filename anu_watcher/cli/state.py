@@ -30,8 +30,7 @@ class Standing(NamedTuple):
 class LocalState:
     def __init__(self, config: Config) -> None:
         self.config = config
-        path = config.state_dir / NAME
-        self.records = Records(Database(path if path.exists() else None))
+        self.records = Records(Database.if_any(config.state_dir / NAME))
 
     def __enter__(self) -> "LocalState":
         return self

@@ -26,6 +26,10 @@ def _is_terminal() -> bool:
     return sys.stdout.isatty()
 
 
+def complain(error: object) -> None:
+    click.echo(f"anu-watcher: {printable(str(error))}", err=True)
+
+
 def say_json(value: object) -> None:
     click.echo(to_json(value))
 

@@ -59,6 +59,12 @@ class Engine:
         self._stopping = False
         self._lock = Lock()
 
+    def __enter__(self) -> "Engine":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
     def is_stale(self, chain: Chain) -> bool:
         """By `stat` alone."""
         watch, now = self.watches.get(chain.leader.id), time.time()
@@ -134,10 +140,13 @@ class Engine:
             self.watches.pop(task, None)
         self.watches[leader] = watch
         self._finish(run)
-        if watch.wake_at:
-            self.later(("wake", leader), watch.wake_at - time.time(), partial(self.wake, leader))
+        self.set_timer(leader, watch)
 
-    def wake(self, task: str) -> None:
+    def set_timer(self, task: str, watch: Watch) -> None:
+        if watch.wake_at:
+            self.later(("wake", task), watch.wake_at - time.time(), partial(self._wake, task))
+
+    def _wake(self, task: str) -> None:
         """What the last sweep saw is fresh enough, which spares a failing remote a request from each of its tasks."""
         self.request(task, time.monotonic() - self.world.config.poll_seconds)
 

@@ -29,10 +29,9 @@ def judge_all(engine: Engine) -> bool:
     start(engine)
     forget_departed(engine)
     records, sweeper = engine.world.records, Sweeper(engine, _REREADS)
-    sweeper.dormant = records.closed_before(time.time() - engine.world.config.retention_days * _DAY)
-    engine.request_all(
-        task for task, watch in engine.watches.copy().items() if watch.wake_at
-    )  # they have no timer here
+    sweeper.dormant = records.closed_before(time.time() - engine.world.config.retention_seconds)
+    # Nothing is timed here, so whoever asked to be woken is judged now.
+    engine.request_all(task for task, watch in engine.watches.copy().items() if watch.wake_at)
     sweeper.sweep()
     engine.queue.join()
     if not engine.world.dry_run:

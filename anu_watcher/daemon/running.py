@@ -3,7 +3,7 @@
 import gc
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -39,23 +39,18 @@ def new_engine(config: Config, tokens: Tokens) -> Engine:
 @contextmanager
 def rehearsal(config: Config) -> Iterator[Engine]:
     """An engine on a copy of the database and mirrors of its own, which changes nothing."""
-    path = config.state_dir / NAME
-    original = Database(path if path.exists() else None)
-    with TemporaryDirectory(prefix="anu-watcher-") as scratch:
-        engine = Engine(replace(config, state_dir=Path(scratch)), original.copy_in_memory(), Tokens(), dry_run=True)
-        original.close()
-        try:
-            yield engine
-        finally:
-            engine.stop()
+    with closing(Database.if_any(config.state_dir / NAME)) as original:
+        copy = original.copy_in_memory()
+    with (
+        TemporaryDirectory(prefix="anu-watcher-") as scratch,
+        Engine(replace(config, state_dir=Path(scratch)), copy, Tokens(), dry_run=True) as engine,
+    ):
+        yield engine
 
 
 def once_through(config: Config) -> bool:
-    engine = new_engine(config, Tokens())
-    try:
+    with new_engine(config, Tokens()) as engine:
         return once.judge_all(engine)
-    finally:
-        engine.stop()
 
 
 def serve(config: Config, reread: Callable[[], Config]) -> None:

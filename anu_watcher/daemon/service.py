@@ -95,8 +95,7 @@ class Service:
     def _first_sweep(self) -> None:
         once.forget_departed(self._engine)
         for task, watch in self._engine.watches.copy().items():
-            if watch.wake_at:
-                self._later(("wake", task), watch.wake_at - time.time(), partial(self._engine.wake, task))
+            self._engine.set_timer(task, watch)
         self._sweep()
 
     def _sweep(self) -> None:

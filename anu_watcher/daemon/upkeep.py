@@ -34,7 +34,7 @@ def report_lost_database(world: World) -> None:
 def let_go(world: World) -> set[str]:
     """Applies `retention_days`. Returns the tasks that closed too long ago to be worth polling."""
     config, records = world.config, world.records
-    before = time.time() - config.retention_days * 86400
+    before = time.time() - config.retention_seconds
     for task in records.purge(before):
         (config.folder("ledger") / f"{task}.json").unlink(missing_ok=True)
     places = records.places() | {t.id: t.place for chain in world.workspace.chains() for t in chain.tasks if t.place}

@@ -11,6 +11,7 @@ from anu_watcher.model.validation import LENIENT, tidy, validate_quickly
 
 FOLDER_FIELDS = ("execution_cwd", "target_worktree", "artifact_root", "finish_task_cwd", "goal_assertion_cwd")
 NULLABLE_FIELDS = ("report_path", "decision_path")
+EVIDENCE_FIELDS = ("artifact_root", *NULLABLE_FIELDS)
 LOCATION_FIELDS = (*FOLDER_FIELDS, "git_branch", "git_head", *NULLABLE_FIELDS, "verification_commands", "worktree_role")
 
 

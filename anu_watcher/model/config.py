@@ -147,6 +147,10 @@ class Config:
     def __post_init__(self) -> None:
         require_positive(self, "poll_seconds", "stall_minutes", "retention_days")
 
+    @property
+    def retention_seconds(self) -> float:
+        return self.retention_days * 86400
+
     def folder(self, name: str) -> Path:
         return self.workspace / "memory" / name
 

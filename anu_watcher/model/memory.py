@@ -46,6 +46,10 @@ class Step:
     opens_round: bool = False
     admits: tuple[str, ...] = ()  # paths outside the task that the chair accepted with this head
 
+    @property
+    def is_advance(self) -> bool:
+        return self.authority not in ("PINNED", "AMENDED")
+
 
 @dataclass
 class Case:

@@ -88,6 +88,9 @@ class Reason:
     detail: str
     path: str | None = None
 
+    def shown(self) -> dict[str, str]:
+        return {"code": self.code, "detail": self.detail}
+
 
 @dataclass(frozen=True)
 class Verdict:

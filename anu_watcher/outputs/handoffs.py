@@ -45,7 +45,7 @@ def set_head(document: Document, task: str, steps: Sequence[Step]) -> None:
     document["head_sha"] = steps[-1].new
     history = document.get("head_sha_history") or []
     recorded = [(entry.get("from"), entry.get("to"), entry.get("at")) for entry in history]
-    advances = (step for step in steps if step.task_id == task and step.authority not in ("PINNED", "AMENDED"))
+    advances = (step for step in steps if step.task_id == task and step.is_advance)
     if lost := [step for step in advances if (step.old, step.new, step.at) not in recorded]:
         entries = ({"from": step.old, "to": step.new, "at": step.at, "authority": step.authority} for step in lost)
         document["head_sha_history"] = [*history, *entries]

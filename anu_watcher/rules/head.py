@@ -85,7 +85,7 @@ def pusher_reasons(pushers: Collection[str] | None, allowed: Collection[str]) ->
 def take(memory: Memory, step: Step) -> None:
     """Makes a step part of the history."""
     memory.steps.append(step)
-    memory.head_was_pushed = step.authority not in ("PINNED", "AMENDED")
+    memory.head_was_pushed = step.is_advance
     memory.approved_heads.pop(step.new, None)
     current = memory.rounds.current
     if step.round:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from anu_watcher.model.callback import Checkout, Received, Whereabouts
+from anu_watcher.model.callback import EVIDENCE_FIELDS, Checkout, Received, Whereabouts
 from anu_watcher.model.config import Recipient
 from anu_watcher.model.verdict import Kind, Reason, Verdict
 
@@ -44,7 +44,7 @@ def context_faults(
 
 
 def evidence_faults(found: Whereabouts, volatile_roots: Sequence[str]) -> Iterator[Reason]:
-    for field in ("artifact_root", "report_path", "decision_path"):
+    for field in EVIDENCE_FIELDS:
         if not (path := found.paths.get(field)):
             continue
         if root := next((root for root in volatile_roots if PurePosixPath(path).is_relative_to(root)), None):

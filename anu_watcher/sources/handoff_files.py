@@ -45,12 +45,16 @@ def handoffs_with(config: Config, key: str, value: str) -> list[HandoffFile]:
     return sorted(matches(), key=lambda file: natural_order(file.handoff.task_id))
 
 
-def handoff_of(config: Config, task: str) -> HandoffFile:
+def find_handoff(config: Config, task: str) -> HandoffFile | None:
     found = handoffs_with(config, "task_id", nfc(task))
     if len(found) > 1:
         raise InputError(f"{found[0].path.name} has the same id", found[1].path, "task_id")
-    if not found:
+    return found[0] if found else None
+
+
+def handoff_of(config: Config, task: str) -> HandoffFile:
+    if not (found := find_handoff(config, task)):
         raise InputError(
             f"there is no readable handoff for task {task}; `anu-watcher track` makes one", config.folder("handoffs")
         )
-    return found[0]
+    return found

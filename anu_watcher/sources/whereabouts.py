@@ -4,20 +4,23 @@ import os
 from collections.abc import Iterable
 from dataclasses import replace
 
-from anu_watcher.model.callback import FOLDER_FIELDS, NULLABLE_FIELDS, Callback, Checkout, Whereabouts
+from anu_watcher.model.callback import EVIDENCE_FIELDS, FOLDER_FIELDS, NULLABLE_FIELDS, Callback, Checkout, Whereabouts
 from anu_watcher.model.errors import Unavailable
 from anu_watcher.sources.worktree import Worktree
 from anu_watcher.system.files import real_path
 
 
-def locate(callback: Callback) -> Whereabouts:
+def resolved_paths(callback: Callback) -> dict[str, str]:
     paths = {name: real_path(path, "/") for name in FOLDER_FIELDS if (path := getattr(callback, name))}
     for name in NULLABLE_FIELDS:
         path = getattr(callback, name)
         if path and (root := paths.get("artifact_root", "/" if path.startswith(("/", "~")) else "")):
             paths[name] = real_path(path, root)
-    evidence = ("artifact_root", *NULLABLE_FIELDS)
-    return Whereabouts(paths, frozenset(name for name in evidence if name in paths and not _exists(paths[name])))
+    return paths
+
+
+def locate(paths: dict[str, str]) -> Whereabouts:
+    return Whereabouts(paths, frozenset(name for name in EVIDENCE_FIELDS if name in paths and not _exists(paths[name])))
 
 
 def with_checkout(found: Whereabouts, callback: Callback, worktree: str | None, branch: str | None) -> Whereabouts:

@@ -131,7 +131,7 @@ class Workspace:
         problems = [entry.error for entry in (*handoffs, *findings, *current) if entry.error]
         if not handoffs:
             # What a task leaves behind when its handoff is removed is no mistake.
-            since = time.time() - self._config.retention_days * 86400
+            since = time.time() - self._config.retention_seconds
             strays = [entry for entry in callbacks if task not in self._places and entry.written_at > since]
             problems = [
                 entry.error or InputError(f"there is no task {task}", entry.path, "task_id") for entry in strays

@@ -47,6 +47,11 @@ class Database:
         self._connect()
 
     @classmethod
+    def if_any(cls, path: Path) -> "Database":
+        """For a reader, which must not create one."""
+        return cls(path if path.exists() else None)
+
+    @classmethod
     def open_or_replace(cls, path: Path) -> "Database":
         """Only for the holder of the daemon's lock."""
         try:
