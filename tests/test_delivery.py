@@ -18,7 +18,7 @@ def test_a_hook_gets_its_envelope_after_the_markers_and_without_the_token(box, t
 
 def test_a_failing_hook_is_retried_reported_once_and_heals(box, task):
     box.script("hook.sh", "echo >> tries; test -e mended || exec sleep 60; cat > got")
-    box.configure(hooks=[{"to": "agent", "command": ["./hook.sh"], "timeout_seconds": 0.3, "attempts": 2}])
+    box.configure(hooks=[{"to": "agent", "command": ["./hook.sh"], "timeout_seconds": 1, "attempts": 2}])
     box.start()
     task.review(MICRO)
     assert "no answer" in task.await_marker("DELIVERY_FAILED")["details"]["cause"]

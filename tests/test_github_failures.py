@@ -73,6 +73,7 @@ def test_an_outage_alerts_once_says_what_to_check_and_heals(box, hub, open_pr):
     box.settle()
     hub.token = TOKEN
     until(lambda: [task.state for task in tasks] == ["WATCHING", "WATCHING", "NEEDS_CHAIR"])
+    until(lambda: box.markers("CLEARED"))  # a state is stored just before its marker is written
     [alert] = box.markers("SOURCE_UNAVAILABLE")
     assert [entry["event"] for entry in daemon.log].count("unknown") == len(tasks)
     assert "GH_TOKEN" in alert["details"]["check"]
@@ -123,7 +124,8 @@ def test_the_token_is_found_where_users_keep_it(box, pr_task, source, monkeypatc
 def test_idle_prs_share_one_request_a_sweep_and_status_makes_none(box, hub, open_pr):
     tasks = [open_pr(f"task-{number}") for number in range(5)]
     daemon = box.start()
-    until(lambda: hub.count("Poll") > 2)
+    box.settle()
+    until(lambda: box.json("status")["daemon"].get("github"))
     hub.requests.clear()
     thread = tasks[0].pr.thread(MICRO)
     tasks[0].await_marker("EXPECTED_FILES_MICRO_FIX")
