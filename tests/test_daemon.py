@@ -12,7 +12,7 @@ from anu_watcher.daemon import running
 from anu_watcher.daemon.service import Service
 from anu_watcher.sources.settings import load_config
 from anu_watcher.system.token import Tokens
-from tests.support.sandbox import FIXED, MICRO, Repo, git, put, until
+from tests.support.sandbox import FIXED, MICRO, PROGRAM, WITHOUT_INOTIFY, Repo, git, put, until
 
 
 def test_the_incident_on_github_with_a_restart_after_every_step(box, hub, open_pr):
@@ -141,12 +141,13 @@ def test_a_watched_folder_that_is_replaced_is_watched_again(box, task, folder):
         box.settle()
 
 
-def test_a_hung_remote_holds_up_no_other_task_nor_a_callback_nor_stopping(box, task):
+@pytest.mark.parametrize("program", [PROGRAM, WITHOUT_INOTIFY], ids=["events", "sweeps"])
+def test_a_hung_remote_holds_up_no_other_task_nor_a_callback_nor_stopping(box, task, program):
     hung = [
         box.task(f"hung-{n}", repo=repo, remote="host:app.git") for repo in [Repo(box.root, "other")] for n in range(3)
     ]
     ssh = box.script("ssh", f"echo $$ >> {box.root}/pids; exec sleep 600")
-    daemon = box.start(env={"GIT_SSH_COMMAND": ssh, "GIT_SSH_VARIANT": "simple"})
+    daemon = box.start(program=program, env={"GIT_SSH_COMMAND": ssh, "GIT_SSH_VARIANT": "simple"})
     until((box.root / "pids").exists)
     hung[0].callback()
     task.push({"app.py": FIXED})

@@ -5,14 +5,13 @@ import resource
 import shutil
 import signal
 import sqlite3
-import sys
 import time
 from pathlib import Path
 
 import pytest
 
 from tests.support import doomed, histories
-from tests.support.sandbox import APP, FIXED, GRANT, MICRO, codes, put, until
+from tests.support.sandbox import APP, FIXED, GRANT, MICRO, WITHOUT_INOTIFY, codes, put, until
 
 
 @pytest.mark.parametrize("seed", [1, 2])
@@ -108,11 +107,7 @@ def test_events_lost_to_an_overflow_are_made_up_for(box, task):
 
 
 def test_with_inotify_exhausted_it_says_so_and_polls(box, task):
-    exhausted = (
-        "import ctypes, errno, watchdog.observers.inotify_c as c; from anu_watcher.cli import main;"
-        "c.inotify_add_watch = lambda *a: (ctypes.set_errno(errno.ENOSPC), -1)[1]; main()"
-    )
-    box.start(program=[sys.executable, "-c", exhausted]).await_event("file_events_unavailable")
+    box.start(program=WITHOUT_INOTIFY).await_event("file_events_unavailable")
     task.review(MICRO)
     assert task.await_marker("EXPECTED_FILES_MICRO_FIX")
 

@@ -3,8 +3,9 @@
 import sqlite3
 import time
 import traceback
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
+from pathlib import Path
 from threading import Lock
 
 from anu_watcher.checks import record
@@ -52,6 +53,7 @@ class Engine:
         # The service sets these. Without it, nothing is timed, and the caller decides what is delivered.
         self.later: Callable[[Hashable, float, Job], None] = lambda key, seconds, job: None
         self.after_pass: Callable[[str], None] = lambda task: None
+        self.after_callback: Callable[[], None] = lambda: None
         self.last_error: str | None = None
         self._reconciler = Reconciler(self.world)
         self._wanted: dict[str, tuple[float, bool]] = {}
@@ -89,9 +91,16 @@ class Engine:
         for task in sorted(tasks):
             self.request(task, since, force)
 
-    def answer_callback(self, task: str) -> None:
-        if run := self._reconciler.answer_callback(task):
-            self._finish(run)
+    def read_inputs(self, files: Sequence[Path]) -> None:
+        """A callback is answered here, whether an event or a sweep found it, since the pass may wait for a remote."""
+        tasks = self.world.workspace.refresh(files)
+        try:
+            for task in tasks if any(file.parent.name == "callbacks" for file in files) else ():
+                if run := self._reconciler.answer_callback(task):
+                    self._finish(run)
+                    self.after_callback()
+        finally:
+            self.request_all(tasks, force=False)
 
     def deliver(self, hurry: bool = False) -> None:
         for channel in self.world.outbox.channels():

@@ -44,7 +44,7 @@ class Service:
         self._interested: dict[str, set[str]] = defaultdict(set)  # path: tasks
         self._lock = Lock()
         self._handoffs_missing = False
-        engine.later, engine.after_pass = self._later, self._after_pass
+        engine.later, engine.after_pass, engine.after_callback = self._later, self._after_pass, engine.deliver
 
         config = self._config
         self._poke = poke_file(config.state_dir)
@@ -177,13 +177,9 @@ class Service:
             queue.put(_EVENTS, path, partial(self._engine.request_all, tasks, False, changed_at(signature(path))))
 
     def _read_inputs(self, files: list[Path]) -> None:
-        tasks = self._world.workspace.refresh(files)
         try:
-            for task in tasks if any(file.parent.name == "callbacks" for file in files) else ():
-                self._engine.answer_callback(task)
-                self._engine.deliver()
+            self._engine.read_inputs(files)
         finally:
-            self._engine.request_all(tasks, force=False)
             self._await_unsettled()
 
     def _await_unsettled(self) -> None:

@@ -45,7 +45,7 @@ class Sweeper:
 
     def sweep_locally(self) -> list[Chain]:
         engine, workspace = self._engine, self._world.workspace
-        engine.request_all(workspace.scan(), force=False)
+        engine.read_inputs(workspace.suspects())
         engine.request_all(self._world.records.tasks_with_decisions())
         chains = workspace.chains()
         # A task that was never judged waits for its source's sweep, which looks up many PRs in one request.

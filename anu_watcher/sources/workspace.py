@@ -36,14 +36,14 @@ class Workspace:
         self._chains: dict[str, set[str]] = defaultdict(set)
         self._lock = RLock()
 
-    def scan(self) -> set[str]:
-        """Catches up with every folder. Returns the tasks that this affects."""
+    def suspects(self) -> list[Path]:
+        """The input files that may have changed since they were read."""
         with self._lock:
-            return self.refresh([f.path / name for f in self._folders.values() for name in f.suspects()])
+            return [folder.path / name for folder in self._folders.values() for name in folder.suspects()]
 
     def scan_until_settled(self) -> None:
         """Waits a moment for files that are being written, since a missing member would change a chain."""
-        self.scan()
+        self.refresh(self.suspects())
         deadline = time.monotonic() + 3
         while self.unsettled() and time.monotonic() < deadline:
             time.sleep(0.05)

@@ -16,6 +16,12 @@ from anu_watcher.cli import main
 
 ROOT = Path(__file__).parents[2]
 PROGRAM = [sys.executable, "-P", "-m", "anu_watcher"]
+WITHOUT_INOTIFY = [
+    sys.executable,
+    "-c",
+    "import ctypes, errno, watchdog.observers.inotify_c as c; from anu_watcher.cli import main;"
+    "c.inotify_add_watch = lambda *a: (ctypes.set_errno(errno.ENOSPC), -1)[1]; main()",
+]
 GRANT = {"id": "a1", "kind": "EXCEPTIONAL_OWNER_TRIGGER", "granted_by": "chair", "max_rounds": 3}
 APP = "def total(items):\n    return sum(items)\n\n\ndef first(items):\n    return items[0]\n"
 FIXED = APP.replace("items[0]", "items[0] if items else None")
