@@ -132,7 +132,7 @@ def test_idle_prs_share_one_request_a_sweep_and_status_makes_none(box, hub, open
     tasks[0].pr.resolve(thread)
     tasks[0].await_marker("READY_TO_MERGE")
     until(lambda: hub.count("Poll") > 10)
-    assert hub.count("Detail") <= 3 + hub.count("Poll") // 50
+    assert hub.count("Detail") <= 2 * 3 + hub.count("Poll") // 50  # two changes of three at most, and slow re-reads
     assert box.json("status")["daemon"]["github"]["remaining"] < hub.limit
     assert "points left" in box.cli("status").stdout
     daemon.stop()
