@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 SCHEMA := .cache/github/node_modules/@octokit/graphql-schema/schema.json
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench train
 
 run: .venv/installed
 	$(BIN)/anu-watcher --config config.toml run
@@ -21,6 +21,9 @@ lint: .venv/installed-dev
 bench: .venv/installed-dev $(SCHEMA)
 	$(PIP) pre-commit lefthook
 	$(BIN)/python -m benchmarks $(ONLY)
+
+train: .venv/installed-dev
+	$(BIN)/python -m training
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

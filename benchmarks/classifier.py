@@ -20,15 +20,21 @@ def classify(file):
     return [BIN / "anu-watcher", "classify", file, "--expected", "**"]
 
 
+def tally(labels, verdicts):
+    """For each group: how many were classified as labelled, and how many there are."""
+    right = [
+        (label, (verdict["classification"] == "CHAIR_REQUIRED") == (label != "micro"))
+        for label, verdict in zip(labels, verdicts, strict=True)
+    ]
+    groups = {name: [is_right for label, is_right in right if belongs(label)] for name, belongs in GROUPS.items()}
+    return {name: (sum(group), len(group)) for name, group in groups.items() if group}
+
+
 def accuracy(file):
     labels = [json.loads(line)["label"] for line in file.read_bytes().splitlines()]
     verdicts = subprocess.run(classify(file), capture_output=True, check=True).stdout.splitlines()
-    escalated = [json.loads(line)["classification"] == "CHAIR_REQUIRED" for line in verdicts]
-    for name, belongs in GROUPS.items():
-        if right := [
-            to_chair == (label != "micro") for label, to_chair in zip(labels, escalated, strict=True) if belongs(label)
-        ]:
-            report(f"{file.name}: {name} ({sum(right)} of {len(right)})", 100 * sum(right) / len(right), unit="%")
+    for name, (right, total) in tally(labels, map(json.loads, verdicts)).items():
+        report(f"{file.name}: {name} ({right} of {total})", 100 * right / total, unit="%")
 
 
 def speed(file, root):
@@ -52,7 +58,7 @@ def speed(file, root):
     report("a body of 65,536 characters, against one of 8,192", (long - one) / 50, (short - one) / 50)
 
 
-def run(root, files=(ROOT / "fixtures/findings.jsonl",)):
+def run(root, files=(ROOT / "fixtures/unseen.jsonl",)):
     for file in files:
         accuracy(file)
     speed(files[0], root)

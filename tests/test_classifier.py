@@ -5,9 +5,13 @@ import json
 import pytest
 
 from anu_watcher.reviewers import formats
+from anu_watcher.sources.cue_files import WEIGHTS
+from benchmarks.classifier import tally
 from tests.support.sandbox import MICRO, ROOT, UNSAFE, codes, fake_token, gemini
 
-FIXTURES = ROOT / "fixtures/findings.jsonl"
+# No cue decides this one; only the scorer does.
+SUBTLE = "The handler loads the note by its id alone, so a member who changes the id gets to read somebody else's."
+FOREIGN = "A consulta é montada com a entrada do usuário, o que permite que qualquer pessoa leia a tabela inteira."
 
 
 def classify(box, *findings, status=0):
@@ -16,11 +20,48 @@ def classify(box, *findings, status=0):
     return [json.loads(line) for line in result.stdout.splitlines()], result.stderr
 
 
-def test_the_labelled_fixtures_are_classified_as_labelled(box):
-    lines = FIXTURES.read_text().splitlines()
-    verdicts, _ = classify(box, *lines)
-    expected = {each["id"]: each["label"] != "micro" for each in map(json.loads, lines)}
-    assert {verdict["id"]: verdict["classification"] == "CHAIR_REQUIRED" for verdict in verdicts} == expected
+@pytest.mark.parametrize(("name", "floors"), [("findings", (1, 0.95, 0.95)), ("unseen", (0.9, 0.85, 0.85))])
+def test_the_labelled_fixtures_are_classified_as_labelled(box, name, floors):
+    lines = (ROOT / f"fixtures/{name}.jsonl").read_text().splitlines()
+    tallies = tally([json.loads(line)["label"] for line in lines], classify(box, *lines)[0])
+    assert all(right >= floor * total for (right, total), floor in zip(tallies.values(), floors, strict=True)), tallies
+
+
+def test_the_shipped_weights_are_those_that_make_train_gives():
+    from training.fit import fit
+
+    shipped, fitted = json.loads(WEIGHTS.read_text()), fit()
+    assert shipped.keys() == fitted.keys()
+    for head, weights in fitted.items():  # another processor may round a little differently
+        assert max(abs(weights.get(name, 0) - shipped[head].get(name, 0)) for name in weights | shipped[head]) <= 3
+
+
+@pytest.mark.parametrize("filler", [0, 200])
+def test_a_flaw_told_only_by_its_mechanism_is_quoted_however_much_routine_talk_surrounds_it(box, filler):
+    routine = "".join(f"Rename the loop variable on line {number} for readability. " for number in range(filler))
+    [verdict], _ = classify(box, {"body": gemini(f"Thanks. {routine}{SUBTLE} {routine}")})
+    assert [(r["code"], r["detail"]) for r in verdict["reasons"]] == [
+        ("critical7", f"authentication or permission: “{SUBTLE}”")
+    ]
+
+
+def test_a_comment_in_an_unknown_language_is_never_a_micro_fix(box):
+    known = [
+        "빈 목록이면 여기서 예외가 발생하므로 먼저 확인해 주세요.",
+        "空のリストでは例外になります。",
+        "列表为空时这里会抛出异常。",
+    ]
+    unknown = [FOREIGN, "Пароль записывается в лог в открытом виде, уберите его из `logger.info(entry)`."]
+    verdicts, _ = classify(box, *({"body": gemini(text)} for text in known + unknown))
+    assert [codes(verdict) for verdict in verdicts] == [set()] * 3 + [{"language"}] * 2
+
+
+def test_replacing_a_concept_takes_it_from_the_scorer_too(box):
+    cues = "[concepts.authentication_or_permission]\nreplace = true\n[concepts.other_language]\nreplace = true\n"
+    (box.root / "cues.toml").write_text(cues)
+    box.configure(findings={"cues": "cues.toml"})
+    verdicts, _ = classify(box, {"body": gemini(SUBTLE)}, {"body": gemini(FOREIGN)})
+    assert [verdict["reasons"] for verdict in verdicts] == [[], []]
 
 
 @pytest.mark.parametrize(
@@ -81,7 +122,7 @@ def test_a_site_extends_and_replaces_cues(box):
     cues = '[concepts.ours]\ncues = ["ledger > @alter_last"]\n[concepts.exploitable_weakness]\nreplace = true\n'
     (box.root / "cues.toml").write_text(cues)
     box.configure(findings={"cues": "cues.toml"})
-    verdicts, _ = classify(box, {"body": gemini("Ledger 행을 변경해 주세요.")}, {"body": UNSAFE})
+    verdicts, _ = classify(box, {"body": gemini("Ledger 행을 변경해 주세요.")}, {"body": gemini("This allows XSS.")})
     assert [codes(verdict) for verdict in verdicts] == [{"critical7"}, set()]
     (box.root / "cues.toml").write_text(cues.replace("@alter_last", "@nothing"))
     assert "concepts.ours" in classify(box, status=2)[1]

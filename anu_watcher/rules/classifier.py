@@ -26,7 +26,7 @@ def examine(finding: Finding, reading: Reading, source: str | None, judge: Judge
     if finding.edited_by:
         judgement.reasons.append(Reason("edited", f"{finding.edited_by} edited the reviewer's comment", path))
     prose = secrets.mask(reading.prose)
-    judgement.reasons += judge.cues.in_prose(path, prose)
+    judgement.reasons += judge.cues.in_prose(path, prose, has_suggestion=bool(reading.suggestions or reading.patches))
 
     if len(reading.suggestions) + len(reading.patches) + len(reading.code) > _MAX_BLOCKS:
         judgement.reasons.append(Reason("scope", f"the comment has more than {_MAX_BLOCKS} blocks of code", path))

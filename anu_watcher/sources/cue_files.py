@@ -7,12 +7,15 @@ from anu_watcher.model.config import FindingSettings
 from anu_watcher.model.errors import FieldError, InputError
 from anu_watcher.model.validation import validate
 from anu_watcher.rules import cues
+from anu_watcher.rules.cues.concepts import CueFile
 from anu_watcher.rules.diff.judge import Judge
-from anu_watcher.system.files import read_toml, signature
+from anu_watcher.system.files import parse_json, read_file, read_toml, signature
+
+WEIGHTS = Path(cues.__file__).with_name("weights.json")
 
 
 def load_judge(settings: FindingSettings) -> Judge:
-    files = [*sorted(Path(cues.__file__).parent.glob("*.toml")), *filter(None, [settings.cues])]
+    files = [*sorted(WEIGHTS.parent.glob("*.toml")), *filter(None, [settings.cues])]
     return Judge(_compile(tuple((file, signature(file)) for file in files)), settings.protected_paths)
 
 
@@ -20,6 +23,7 @@ def load_judge(settings: FindingSettings) -> Judge:
 def _compile(versions: tuple[tuple[Path, str], ...]) -> cues.Cues:
     """Once for each version of the files, however often the config is reloaded."""
     try:
-        return cues.Cues([validate(cues.CueFile, read_toml(file), file) for file, _ in versions])
+        files = [validate(CueFile, read_toml(file), file) for file, _ in versions]
+        return cues.Cues(files, parse_json(read_file(WEIGHTS), WEIGHTS))
     except FieldError as error:
         raise InputError(str(error), versions[-1][0], error.field) from None

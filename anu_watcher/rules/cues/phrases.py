@@ -1,10 +1,11 @@
-"""Finds phrases in English, Korean and Japanese, in one pass over a sentence however many phrases there are."""
+"""Splits prose into sentences and finds phrases in each, in one pass however many phrases there are."""
 
 import posixpath
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import product
 
 import ahocorasick
@@ -25,7 +26,15 @@ _NOT_A_FILE = re.compile(
 )
 
 
-def sentences(prose: str) -> Iterator[str]:
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    words: str  # in lower case and without punctuation
+    spans: Spans  # where each term occurs
+    hints: list[str] = field(default_factory=list)
+
+
+def _split(prose: str) -> Iterator[str]:
     for sentence in re.split(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])|\n", prose):
         # Overlapping pieces keep the time linear when a "sentence" never ends.
         for start in range(0, len(sentence), _MAX_SENTENCE - 100):
@@ -37,7 +46,7 @@ def _words(text: str) -> str:
 
 
 def _spellings(phrase: str) -> Iterator[str]:
-    """English is whole words unless it ends in `*`. Korean takes any ending and spacing. Japanese is a substring."""
+    """English is whole words unless it ends in `*`. Korean takes any ending and spacing. The rest is a substring."""
     for variant in bracex.expand(phrase, limit=0):
         if not (words := _words(variant)):
             continue
@@ -59,23 +68,24 @@ class PhraseFinder:
             self._automaton.add_word(spelling, (len(spelling), found))
         self._automaton.make_automaton()
 
-    def find(self, sentence: str, path: str) -> Spans:
-        """Where each term occurs. A hit inside a harmless phrase, such as "dependency injection", is dropped."""
+    def sentences(self, prose: str, path: str) -> list[Sentence]:
+        return [self._read(text, path) for text in _split(prose)]
+
+    def _read(self, text: str, path: str) -> Sentence:
+        """A hit inside a harmless phrase, such as "dependency injection", is dropped."""
 
         def name_file(match: re.Match[str]) -> str:
             is_own = posixpath.basename(match[0]) in (name := posixpath.basename(path), name.partition(".")[0])
             return " ownfile " if is_own else match[0] if _NOT_A_FILE.fullmatch(match[0]) else " otherfile "
 
-        sentence = re.sub(r"(?<![\w-])--(?=[a-z])", " cliflag ", _FILE_NAME.sub(name_file, sentence))
-        sentence = re.sub("`[^`]+`", lambda code: re.sub("(?<=[a-z])(?=[A-Z])", " ", code[0]), sentence)
-        hits = [
-            (end + 1 - size, end + 1, terms)
-            for end, (size, terms) in self._automaton.iter(f" sentencestart {_words(sentence)} ")
-        ]
+        named = re.sub(r"(?<![\w-])--(?=[a-z])", " cliflag ", _FILE_NAME.sub(name_file, text))
+        words = _words(re.sub("`[^`]+`", lambda code: re.sub("(?<=[a-z])(?=[A-Z])", " ", code[0]), named))
+        found = self._automaton.iter(f" sentencestart {words} ")
+        hits = [(end + 1 - size, end + 1, terms) for end, (size, terms) in found]
         harmless = [(start, end) for start, end, terms in hits if _HARMLESS in terms]
         spans: Spans = {}
         for start, end, terms in hits:
             if not any(left <= start and end <= right + 1 for left, right in harmless):
                 for term in terms:
                     spans.setdefault(term, []).append((start, end))
-        return spans
+        return Sentence(text, words, spans)
