@@ -126,6 +126,8 @@ def test_a_site_extends_and_replaces_cues(box):
     assert [codes(verdict) for verdict in verdicts] == [{"critical7"}, set()]
     (box.root / "cues.toml").write_text(cues.replace("@alter_last", "@nothing"))
     assert "concepts.ours" in classify(box, status=2)[1]
+    (box.root / "cues.toml").write_text(cues.replace("ledger", "ledger* row"))
+    assert "may only end the phrase" in classify(box, status=2)[1]
 
 
 @pytest.mark.parametrize(

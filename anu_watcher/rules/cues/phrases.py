@@ -11,6 +11,8 @@ from itertools import product
 import ahocorasick
 import bracex
 
+from anu_watcher.model.errors import FieldError
+
 Spans = dict[str, list[tuple[int, int]]]
 
 _HARMLESS = "@harmless"
@@ -48,6 +50,8 @@ def _words(text: str) -> str:
 def _spellings(phrase: str) -> Iterator[str]:
     """English is whole words unless it ends in `*`. Korean takes any ending and spacing. The rest is a substring."""
     for variant in bracex.expand(phrase, limit=0):
+        if "*" in variant.removesuffix("*"):
+            raise FieldError("cues", f"in {phrase!r}, a * may only end the phrase")
         if not (words := _words(variant)):
             continue
         start = " " if re.match("[a-z0-9가-힣]", words) else ""

@@ -29,8 +29,8 @@ FAMILIAR = "familiar"  # weighs 1 for each stem that training has met
 BIAS = "$bias"
 
 # Scores to exceed. They are set on real findings, whose odds differ from those of the training findings.
-_BARS = {"critical7": -50, "reach": -40}
-_NOT_CODE = 75  # a remark on a test or a document seldom needs the chair
+_BARS = {"critical7": -15, "reach": 35}
+_NOT_CODE = 100  # a remark on a test or a document seldom needs the chair
 _SUGGESTION = 125  # a fix that the reviewer could write out in place seldom reaches further
 _PASSAGE = 8  # sentences, so that pages of routine talk cannot drown one that matters
 _MOST_HINTS = 4
