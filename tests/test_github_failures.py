@@ -125,7 +125,7 @@ def test_idle_prs_share_one_request_a_sweep_and_status_makes_none(box, hub, open
     tasks = [open_pr(f"task-{number}") for number in range(5)]
     daemon = box.start()
     box.settle()
-    until(lambda: box.json("status")["daemon"].get("github"))
+    until(lambda: [request.operation for request in hub.requests[-15:]] == ["Poll"] * 15)  # start-up is over
     hub.requests.clear()
     thread = tasks[0].pr.thread(MICRO)
     tasks[0].await_marker("EXPECTED_FILES_MICRO_FIX")
