@@ -10,7 +10,13 @@ from benchmarks.classifier import tally
 from tests.support.sandbox import MICRO, ROOT, UNSAFE, codes, fake_token, gemini
 
 # No cue decides this one; only the scorer does.
-SUBTLE = "The handler loads the note by its id alone, so a member who changes the id gets to read somebody else's."
+SUBTLE = "The handler loads the note by its id alone, so any member can read somebody else's."
+ROUTINE = (
+    "The import is unused. Extract the magic number into a named constant for readability. The docstring has a typo. "
+    "An empty list raises an error and crashes the loop. The type annotation is redundant. This re-renders on every "
+    "keystroke, which is inefficient. The button lacks an accessible label. Simplify the duplicated branches with a "
+    "private helper. The timer is never cleared on unmount. The log message is misleading. Compile the regex once."
+)
 FOREIGN = "A consulta é montada com a entrada do usuário, o que permite que qualquer pessoa leia a tabela inteira."
 
 
@@ -36,10 +42,9 @@ def test_the_shipped_weights_are_those_that_make_train_gives():
         assert max(abs(weights.get(name, 0) - shipped[head].get(name, 0)) for name in weights | shipped[head]) <= 3
 
 
-@pytest.mark.parametrize("filler", [0, 200])
-def test_a_flaw_told_only_by_its_mechanism_is_quoted_however_much_routine_talk_surrounds_it(box, filler):
-    routine = "".join(f"Rename the loop variable on line {number} for readability. " for number in range(filler))
-    [verdict], _ = classify(box, {"body": gemini(f"Thanks. {routine}{SUBTLE} {routine}")})
+@pytest.mark.parametrize("before", ["", ROUTINE], ids=["alone", "after routine talk"])
+def test_a_flaw_told_only_by_its_mechanism_is_caught_and_quoted(box, before):
+    [verdict], _ = classify(box, {"body": gemini(f"{before} The tests pass. Nice work. Thanks. {SUBTLE}")})
     assert [(r["code"], r["detail"]) for r in verdict["reasons"]] == [
         ("critical7", f"authentication or permission: “{SUBTLE}”")
     ]

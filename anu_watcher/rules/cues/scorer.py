@@ -5,8 +5,9 @@ It is a linear model: a passage's score is the sum of a weight for each feature 
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import pairwise, repeat
+from operator import itemgetter
 
 from anu_watcher.model.paths import is_prose, is_test
 from anu_watcher.rules.cues.phrases import Sentence
@@ -32,9 +33,10 @@ BIAS = "$bias"
 _BARS = {"critical7": -15, "reach": 35}
 _NOT_CODE = 100  # a remark on a test or a document seldom needs the chair
 _SUGGESTION = 125  # a fix that the reviewer could write out in place seldom reaches further
-_PASSAGE = 8  # sentences, so that pages of routine talk cannot drown one that matters
+_PASSAGE = 8  # sentences; no training finding is much longer
+_ALONE = 150  # what a sentence must score in addition, when it is read without its context
 _MOST_HINTS = 4
-_CLOSE_SECOND = 300  # a concept this near the best fit is a fair name too
+_CLOSE_SECOND = 150  # a concept this near the best fit is a fair name too
 _OTHER_LANGUAGE = "other_language"
 _FEWEST_WORDS, _FAMILIAR_SHARE = 6, 0.6
 # The start of a word stands for all its forms. Japanese and Chinese have no spaces, so there a character is a word.
@@ -48,15 +50,14 @@ class Scorer:
     def raised(self, path: str, sentences: Sequence[Sentence], has_suggestion: bool) -> tuple[str, str] | None:
         """The concept that clears its bar by most, and the sentence that weighed most for it."""
         cleared = []
-        for start in range(0, max(1, len(sentences) - _PASSAGE // 2), _PASSAGE // 2):
-            found = features(path, sentences[start : start + _PASSAGE])
+        for passage, handicap in _passages(sentences):
+            found = features(path, passage)
             for question, concepts in QUESTIONS.items():
-                margin = self._sum(question, found) - _bar(question, path, has_suggestion)
+                margin = self._sum(question, found) - _bar(question, path, has_suggestion) - handicap
                 if margin > 0 and (concept := self._name(concepts, found)):
-                    cleared.append((margin, concept, question, start))
-        if cleared and sentences:
-            _, concept, question, start = max(cleared)
-            passage = sentences[start : start + _PASSAGE]
+                    cleared.append((margin, concept, question, passage))
+        if cleared:
+            _, concept, question, passage = max(cleared, key=itemgetter(0))
             return concept, max(passage, key=lambda each: self._sum(question, features(path, [each]))).text
         if _OTHER_LANGUAGE not in self._silenced and self._is_foreign(sentences):
             return _OTHER_LANGUAGE, sentences[0].text
@@ -86,6 +87,13 @@ def features(path: str, sentences: Sequence[Sentence]) -> set[str]:
     for hint, number in Counter(hint for sentence in sentences for hint in sentence.hints).items():
         found.update(f"${hint} {nth}" for nth in range(1, min(number, _MOST_HINTS) + 1))
     return found
+
+
+def _passages(sentences: Sequence[Sentence]) -> Iterator[tuple[Sequence[Sentence], int]]:
+    """A sentence with a hint is also weighed alone, so that routine talk around it cannot drown it."""
+    for start in range(0, max(1, len(sentences) - _PASSAGE // 2), _PASSAGE // 2) if sentences else ():
+        yield sentences[start : start + _PASSAGE], 0
+    yield from (([sentence], _ALONE) for sentence in sentences if sentence.hints)
 
 
 def _bar(question: str, path: str, has_suggestion: bool) -> int:
