@@ -129,10 +129,38 @@ def test_a_site_extends_and_replaces_cues(box):
     box.configure(findings={"cues": "cues.toml"})
     verdicts, _ = classify(box, {"body": gemini("Ledger 행을 변경해 주세요.")}, {"body": gemini("This allows XSS.")})
     assert [codes(verdict) for verdict in verdicts] == [{"critical7"}, set()]
-    (box.root / "cues.toml").write_text(cues.replace("@alter_last", "@nothing"))
-    assert "concepts.ours" in classify(box, status=2)[1]
-    (box.root / "cues.toml").write_text(cues.replace("ledger", "ledger* row"))
-    assert "may only end the phrase" in classify(box, status=2)[1]
+
+
+def test_an_extended_concept_keeps_its_reason_and_cues_match_whole_words_and_identifiers(box):
+    (box.root / "cues.toml").write_text('[concepts.admin_override]\ncues = ["zebraStripe", "clé"]\n')
+    box.configure(findings={"cues": "cues.toml"})
+    bodies = ["Typo in `zebraStripe`.", "Typo in clé.", "Typo in clémence."]
+    verdicts, _ = classify(box, *({"path": "tests/test_a.py", "body": gemini(body)} for body in bodies))
+    assert [codes(verdict) for verdict in verdicts] == [{"admin_override"}, {"admin_override"}, set()]
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ('cues = ["ledger > @nothing"]', "no group of words"),
+        ('cues = ["ledger* row"]', "may only end the phrase"),
+        ('cues = ["ledger+row"]', "spaced +"),
+        ('cues = ["ledger > !row"]', "only after a +"),
+        ('cues = ["{ledger,row"]', "unclosed brace"),
+        ('cues = [""]', "empty term"),
+        ('added = [["PHI_", ""]]', "lower case"),
+        ("replace = true", "no shipped concept"),
+    ],
+)
+def test_a_cue_that_could_never_work_is_refused(box, line, said):
+    (box.root / "cues.toml").write_text(f"[concepts.ours]\n{line}\n")
+    box.configure(findings={"cues": "cues.toml"})
+    assert said in classify(box, status=2)[1]
+
+
+def test_a_plain_critical7_flaw_is_named_although_more_is_said_of_the_contract(box):
+    body = f"{SUBTLE} Rename the public function, change the response schema, and update all callers."
+    assert codes(classify(box, {"body": gemini(body)})[0][0]) == {"critical7"}
 
 
 @pytest.mark.parametrize(

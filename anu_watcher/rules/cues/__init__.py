@@ -10,7 +10,7 @@ from anu_watcher.model.text import digest, excerpt
 from anu_watcher.model.verdict import Reason
 from anu_watcher.rules.cues.concepts import Concept, CueFile
 from anu_watcher.rules.cues.grammar import Pattern
-from anu_watcher.rules.cues.phrases import PhraseFinder, Sentence
+from anu_watcher.rules.cues.phrases import MAX_SENTENCE, PhraseFinder, Sentence
 from anu_watcher.rules.cues.scorer import Scorer, Weights
 from anu_watcher.rules.cues.signs import Code
 
@@ -33,22 +33,31 @@ class Cues:
             for group, phrases in file.words.items():
                 words[f"@{group}"] += phrases
             for name, concept in file.concepts.items():
-                self._concepts = [each for each in self._concepts if not (concept.replace and each[0] == name)]
-                self._concepts.append((name, concept))
+                self._add(name, concept)
         self._scorer = Scorer(weights, silenced={name for name, concept in self._concepts if concept.replace})
 
         self._by_first_term: dict[str, list[_Cue]] = defaultdict(list)
         for name, concept in self._concepts:
             for text in (*concept.cues, *concept.strong_hints, *concept.weak_hints):
                 pattern = Pattern(text)
-                if not pattern.can_match or any(term[:1] == "@" and term not in words for term in pattern.terms):
-                    raise FieldError(f"concepts.{name}", f"the cue {text!r} names no known words")
+                if fault := pattern.fault(words):
+                    raise FieldError(f"concepts.{name}", f"the cue {text!r} {fault}")
                 for term in pattern.terms:
                     words.setdefault(term, [term])
                 strength = "weak" if text in concept.weak_hints else "strong"
                 cue = _Cue(name, concept, pattern, strength, text in concept.cues)
                 self._by_first_term[pattern.terms[0]].append(cue)
         self._finder = PhraseFinder(words)
+
+    def _add(self, name: str, concept: Concept) -> None:
+        earlier = self._named(name)
+        if concept.replace and not earlier:
+            raise FieldError(f"concepts.{name}", "there is no shipped concept of this name to replace")
+        self._concepts = [each for each in self._concepts if not (concept.replace and each[0] == name)]
+        self._concepts.append((name, concept.following(earlier) if earlier else concept))
+
+    def _named(self, name: str) -> Concept | None:
+        return next((concept for each, concept in self._concepts if each == name), None)
 
     def read(self, path: str, prose: str) -> tuple[list[Sentence], list[Reason]]:
         """The sentences, each with its hints, and one reason for each concept that a cue decides."""
@@ -68,12 +77,11 @@ class Cues:
     def in_prose(self, path: str, prose: str, has_suggestion: bool) -> list[Reason]:
         """Approving a finding allows its reasons, so the scorer adds to what cues decided only if that is graver."""
         sentences, reasons = self.read(path, prose)
-        if all(reason.code != "critical7" for reason in reasons) and (
-            raised := self._scorer.raised(path, sentences, has_suggestion)
-        ):
+        if any(reason.code == "critical7" for reason in reasons):
+            return reasons
+        if raised := self._scorer.raised(path, sentences, has_suggestion):
             name, quote = raised
-            concept = next(concept for each, concept in self._concepts if each == name)
-            if concept.reason == "critical7" or not reasons:
+            if (concept := self._named(name)) and (concept.code == "critical7" or not reasons):
                 reasons.append(_reason(name, concept, path, [quote]))
         return reasons
 
@@ -89,6 +97,6 @@ class Cues:
 
 
 def _reason(name: str, concept: Concept, path: str, quotes: Sequence[str], verb: str = "") -> Reason:
-    tier = "NET_NEW " if concept.reason == "credential" else ""
-    quoted = " … ".join(f"“{excerpt(quote, 240)}”" for quote in dict.fromkeys(quotes))
-    return Reason(concept.reason, f"{tier}{name.replace('_', ' ')}: {verb}{quoted}", path)
+    tier = "NET_NEW " if concept.code == "credential" else ""
+    quoted = " … ".join(f"“{excerpt(quote, MAX_SENTENCE)}”" for quote in dict.fromkeys(quotes))
+    return Reason(concept.code, f"{tier}{name.replace('_', ' ')}: {verb}{quoted}", path)

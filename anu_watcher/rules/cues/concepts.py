@@ -1,7 +1,7 @@
 """What a cue file holds."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from anu_watcher.model.errors import FieldError
@@ -13,9 +13,9 @@ Sign = tuple[str, str]  # a word that must be in the line, which is quick to tes
 class Concept:
     __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012
 
-    reason: Literal["critical7", "credential", "admin_override", "contract", "scope", "language"] = "critical7"
+    reason: Literal["critical7", "credential", "admin_override", "contract", "scope", "language"] | None = None
     replace: bool = False
-    in_tests: Literal["always", "never", "only"] = "never"
+    in_tests: Literal["always", "never", "only"] | None = None
     cues: tuple[str, ...] = ()
     strong_hints: tuple[str, ...] = ()
     weak_hints: tuple[str, ...] = ()
@@ -26,13 +26,23 @@ class Concept:
     def __post_init__(self) -> None:
         for name in ("added", "removed", "changed"):
             for word, pattern in getattr(self, name):
+                if word != word.lower():
+                    raise FieldError(name, f"{word!r} can never match, since lines are read in lower case")
                 try:
                     re.compile(pattern)
                 except re.error as error:
                     raise FieldError(name, f"the pattern for {word!r} is no regular expression: {error}") from None
 
+    @property
+    def code(self) -> str:
+        return self.reason or "critical7"
+
     def applies(self, to_test: bool) -> bool:
-        return self.in_tests != ("never" if to_test else "only")
+        return (self.in_tests or "never") != ("never" if to_test else "only")
+
+    def following(self, earlier: "Concept") -> "Concept":
+        """What it does not say stays as the earlier concept of its name has it."""
+        return replace(self, reason=self.reason or earlier.reason, in_tests=self.in_tests or earlier.in_tests)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A cue is terms joined by `+`, `>` and `&`."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 
 from anu_watcher.rules.cues.phrases import Sentence, Spans
@@ -31,7 +32,19 @@ class Pattern:
     def __init__(self, text: str) -> None:
         self._clauses = tuple(map(_Clause.parse, text.split(" & ")))
         self.terms = [term for each in self._clauses for run in (*each.runs, each.forbidden) for term in run]
-        self.can_match = all(each.runs for each in self._clauses)
+
+    def fault(self, groups: Container[str]) -> str | None:
+        """Why it could never match as it was meant to."""
+        if not all(each.runs for each in self._clauses):
+            return "only forbids words"
+        for term in self.terms:
+            if re.search("[+>&!]|.@", term):
+                return "needs a spaced +, > or & between its terms, and a ! only after a +"
+            if term.count("{") != term.count("}") or not re.search(r"\w", term):
+                return "has an empty term or an unclosed brace"
+            if term[0] == "@" and term not in groups:
+                return f"names {term}, which is no group of words"
+        return None
 
     def witnesses(self, holding: Mapping[str, Sequence[Sentence]]) -> list[Sentence]:
         """A sentence for each clause, or none at all. `holding` has the sentences in which each term occurs."""

@@ -16,8 +16,10 @@ from anu_watcher.model.errors import FieldError
 Spans = dict[str, list[tuple[int, int]]]
 
 _HARMLESS = "@harmless"
-_MAX_SENTENCE = 600
-_TOKEN = re.compile(r"[a-z0-9]+|[가-힣]+|[^\W_a-z0-9가-힣]+")
+MAX_SENTENCE = 600
+_UNSPACED = "々ぁ-ゖァ-ヺー-鿿"  # Japanese and Chinese
+_TOKEN = re.compile(rf"[^\W_가-힣{_UNSPACED}]+|[가-힣]+|[{_UNSPACED}]+")
+_CAMEL_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
 _FILE_NAME = re.compile(
     r"(?<![\w./-])[\w./-]{1,120}\.(?:py|sh|[cm]?[jt]sx?|go|rs|java|kts?|rb|php|cs|cpp|hpp|swift|dart|vue|svelte|json|toml"
     r"|ya?ml|md|sql|s?css|html|xml|gradle|txt|lock|ini|cfg|proto|prisma|tf)(?![\w(])|\b(?:Dockerfile|Makefile|README)\b",
@@ -39,8 +41,8 @@ class Sentence:
 def _split(prose: str) -> Iterator[str]:
     for sentence in re.split(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])|\n", prose):
         # Overlapping pieces keep the time linear when a "sentence" never ends.
-        for start in range(0, len(sentence), _MAX_SENTENCE - 100):
-            yield sentence[start : start + _MAX_SENTENCE]
+        for start in range(0, len(sentence), MAX_SENTENCE - 100):
+            yield sentence[start : start + MAX_SENTENCE]
 
 
 def _words(text: str) -> str:
@@ -48,17 +50,16 @@ def _words(text: str) -> str:
 
 
 def _spellings(phrase: str) -> Iterator[str]:
-    """English is whole words unless it ends in `*`. Korean takes any ending and spacing. The rest is a substring."""
+    """Whole words, unless it ends in `*`. Korean takes any ending and may lose a space. Unspaced text is anywhere."""
     for variant in bracex.expand(phrase, limit=0):
         if "*" in variant.removesuffix("*"):
             raise FieldError("cues", f"in {phrase!r}, a * may only end the phrase")
-        if not (words := _words(variant)):
-            continue
-        start = " " if re.match("[a-z0-9가-힣]", words) else ""
-        end = " " if words[-1].isascii() and not variant.endswith("*") else ""
-        first, *rest = re.split("(?<=[가-힣]) (?=[가-힣])", words)
-        for gaps in product((" ", ""), repeat=len(rest)):
-            yield start + first + "".join(map(str.__add__, gaps, rest)) + end
+        for words in filter(None, (_words(variant), _words(_CAMEL_HUMP.sub(" ", variant)))):
+            start = "" if re.match(f"[{_UNSPACED}]", words) else " "
+            end = "" if variant.endswith("*") or re.match(f"[가-힣{_UNSPACED}]", words[-1]) else " "
+            first, *rest = re.split("(?<=[가-힣]) (?=[가-힣])", words)
+            for gaps in product((" ", ""), repeat=len(rest)):
+                yield start + first + "".join(map(str.__add__, gaps, rest)) + end
 
 
 class PhraseFinder:
@@ -83,7 +84,7 @@ class PhraseFinder:
             return " ownfile " if is_own else match[0] if _NOT_A_FILE.fullmatch(match[0]) else " otherfile "
 
         named = re.sub(r"(?<![\w-])--(?=[a-z])", " cliflag ", _FILE_NAME.sub(name_file, text))
-        words = _words(re.sub("`[^`]+`", lambda code: re.sub("(?<=[a-z])(?=[A-Z])", " ", code[0]), named))
+        words = _words(re.sub("`[^`]+`", lambda code: _CAMEL_HUMP.sub(" ", code[0]), named))
         found = self._automaton.iter(f" sentencestart {words} ")
         hits = [(end + 1 - size, end + 1, terms) for end, (size, terms) in found]
         harmless = [(start, end) for start, end, terms in hits if _HARMLESS in terms]

@@ -35,6 +35,7 @@ _NOT_CODE = 100  # a remark on a test or a document seldom needs the chair
 _SUGGESTION = 125  # a fix that the reviewer could write out in place seldom reaches further
 _PASSAGE = 8  # sentences; no training finding is much longer
 _ALONE = 150  # what a sentence must score in addition, when it is read without its context
+_PLAIN = 50  # above its bar
 _MOST_HINTS = 4
 _CLOSE_SECOND = 150  # a concept this near the best fit is a fair name too
 _OTHER_LANGUAGE = "other_language"
@@ -48,14 +49,14 @@ class Scorer:
         self._weights, self._silenced = weights, silenced
 
     def raised(self, path: str, sentences: Sequence[Sentence], has_suggestion: bool) -> tuple[str, str] | None:
-        """The concept that clears its bar by most, and the sentence that weighed most for it."""
+        """A plain Critical7 concept, or else the one that clears its bar by most; and its weightiest sentence."""
         cleared = []
         for passage, handicap in _passages(sentences):
             found = features(path, passage)
             for question, concepts in QUESTIONS.items():
                 margin = self._sum(question, found) - _bar(question, path, has_suggestion) - handicap
                 if margin > 0 and (concept := self._name(concepts, found)):
-                    cleared.append((margin, concept, question, passage))
+                    cleared.append(((question == "critical7" and margin > _PLAIN, margin), concept, question, passage))
         if cleared:
             _, concept, question, passage = max(cleared, key=itemgetter(0))
             return concept, max(passage, key=lambda each: self._sum(question, features(path, [each]))).text
