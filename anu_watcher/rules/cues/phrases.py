@@ -6,6 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import product
 
 import ahocorasick
@@ -20,6 +21,8 @@ MAX_SENTENCE = 600
 _UNSPACED = "々ぁ-ゖァ-ヺー-鿿"  # Japanese and Chinese
 _TOKEN = re.compile(rf"[^\W_가-힣{_UNSPACED}]+|[가-힣]+|[{_UNSPACED}]+")
 _CAMEL_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
+# The start of a word stands for all its forms. Japanese and Chinese have no spaces, so there a character is a word.
+_STEM = re.compile(r"([가-힣]{1,2})[가-힣]*|([ぁ-鿿])|([^\W\dぁ-鿿]{1,6})[^\W\dぁ-鿿]*")
 _FILE_NAME = re.compile(
     r"(?<![\w./-])[\w./-]{1,120}\.(?:py|sh|[cm]?[jt]sx?|go|rs|java|kts?|rb|php|cs|cpp|hpp|swift|dart|vue|svelte|json|toml"
     r"|ya?ml|md|sql|s?css|html|xml|gradle|txt|lock|ini|cfg|proto|prisma|tf)(?![\w(])|\b(?:Dockerfile|Makefile|README)\b",
@@ -37,6 +40,10 @@ class Sentence:
     spans: Spans  # where each term occurs
     hints: list[str] = field(default_factory=list)
 
+    @cached_property
+    def stems(self) -> list[str]:
+        return stems_of(self.words)
+
 
 def _split(prose: str) -> Iterator[str]:
     for sentence in re.split(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])|\n", prose):
@@ -49,12 +56,16 @@ def _words(text: str) -> str:
     return " ".join(_TOKEN.findall(unicodedata.normalize("NFKC", text).lower()))
 
 
+def stems_of(words: str) -> list[str]:
+    return list(map("".join, _STEM.findall(words)))
+
+
 def _spellings(phrase: str) -> Iterator[str]:
     """Whole words, unless it ends in `*`. Korean takes any ending and may lose a space. Unspaced text is anywhere."""
     for variant in bracex.expand(phrase, limit=0):
         if "*" in variant.removesuffix("*"):
             raise FieldError("cues", f"in {phrase!r}, a * may only end the phrase")
-        for words in filter(None, (_words(variant), _words(_CAMEL_HUMP.sub(" ", variant)))):
+        for words in filter(None, map(_words, dict.fromkeys((variant, _CAMEL_HUMP.sub(" ", variant))))):
             start = "" if re.match(f"[{_UNSPACED}]", words) else " "
             end = "" if variant.endswith("*") or re.match(f"[가-힣{_UNSPACED}]", words[-1]) else " "
             first, *rest = re.split("(?<=[가-힣]) (?=[가-힣])", words)

@@ -10,7 +10,7 @@ from itertools import pairwise, repeat
 from operator import itemgetter
 
 from anu_watcher.model.paths import is_prose, is_test
-from anu_watcher.rules.cues.phrases import Sentence
+from anu_watcher.rules.cues.phrases import Sentence, stems_of
 
 Weights = Mapping[str, Mapping[str, int]]  # for each question and concept: hundredths of log-odds, by feature
 
@@ -40,8 +40,6 @@ _MOST_HINTS = 4
 _CLOSE_SECOND = 150  # a concept this near the best fit is a fair name too
 _OTHER_LANGUAGE = "other_language"
 _FEWEST_WORDS, _FAMILIAR_SHARE = 6, 0.6
-# The start of a word stands for all its forms. Japanese and Chinese have no spaces, so there a character is a word.
-_STEM = re.compile(r"([가-힣]{1,2})[가-힣]*|([ぁ-鿿])|([^\W\dぁ-鿿]{1,6})[^\W\dぁ-鿿]*")
 
 
 class Scorer:
@@ -50,11 +48,11 @@ class Scorer:
 
     def raised(self, path: str, sentences: Sequence[Sentence], has_suggestion: bool) -> tuple[str, str] | None:
         """A plain Critical7 concept, or else the one that clears its bar by most; and its weightiest sentence."""
-        cleared = []
+        bars, cleared = {question: _bar(question, path, has_suggestion) for question in QUESTIONS}, []
         for passage, handicap in _passages(sentences):
             found = features(path, passage)
             for question, concepts in QUESTIONS.items():
-                margin = self._sum(question, found) - _bar(question, path, has_suggestion) - handicap
+                margin = self._sum(question, found) - bars[question] - handicap
                 if margin > 0 and (concept := self._name(concepts, found)):
                     cleared.append(((question == "critical7" and margin > _PLAIN, margin), concept, question, passage))
         if cleared:
@@ -67,12 +65,13 @@ class Scorer:
     def _name(self, concepts: Sequence[str], found: Collection[str]) -> str | None:
         """Silencing one concept must not hide a finding that could as well be another."""
         fits = {concept: self._sum(concept, found) for concept in concepts}
-        close = (c for c in concepts if c not in self._silenced and fits[c] >= max(fits.values()) - _CLOSE_SECOND)
+        least = max(fits.values()) - _CLOSE_SECOND
+        close = (concept for concept in concepts if concept not in self._silenced and fits[concept] >= least)
         return max(close, key=fits.__getitem__, default=None)
 
     def _is_foreign(self, sentences: Sequence[Sentence]) -> bool:
         """A low score means nothing when the words are not known."""
-        stems = _stems(re.sub("`[^`]*`", " ", " ".join(sentence.text for sentence in sentences)).lower())
+        stems = stems_of(re.sub("`[^`]*`", " ", " ".join(sentence.text for sentence in sentences)).lower())
         return len(stems) >= _FEWEST_WORDS and self._sum(FAMILIAR, stems) < _FAMILIAR_SHARE * len(stems)
 
     def _sum(self, head: str, found: Collection[str]) -> int:
@@ -83,8 +82,8 @@ def features(path: str, sentences: Sequence[Sentence]) -> set[str]:
     """Word stems and pairs of them, `@groups`, how many hints each concept has, and the kind of file."""
     found = {BIAS, _kind(path)}
     for sentence in sentences:
-        stems = _stems(sentence.words)
-        found.update(stems, map(" ".join, pairwise(stems)), (term for term in sentence.spans if term[0] == "@"))
+        groups = (term for term in sentence.spans if term[0] == "@")
+        found.update(sentence.stems, map(" ".join, pairwise(sentence.stems)), groups)
     for hint, number in Counter(hint for sentence in sentences for hint in sentence.hints).items():
         found.update(f"${hint} {nth}" for nth in range(1, min(number, _MOST_HINTS) + 1))
     return found
@@ -104,7 +103,3 @@ def _bar(question: str, path: str, has_suggestion: bool) -> int:
 
 def _kind(path: str) -> str:
     return "$test" if is_test(path) else "$prose" if is_prose(path) else "$code"
-
-
-def _stems(words: str) -> list[str]:
-    return list(map("".join, _STEM.findall(words)))
