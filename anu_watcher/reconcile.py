@@ -26,7 +26,7 @@ from anu_watcher.checks.context import Pass, World, target_of
 from anu_watcher.model.chain import Chain
 from anu_watcher.model.errors import Overtaken, Unavailable
 from anu_watcher.model.memory import Watch
-from anu_watcher.model.pull import Sighting, Target
+from anu_watcher.model.pull import Observation, Target
 from anu_watcher.model.text import digest
 from anu_watcher.sources.worktree import Worktree
 from anu_watcher.system.files import changed_at, signature
@@ -85,10 +85,10 @@ class Reconciler:
             except Exception as error:
                 run = record.begin(world, chain)
                 _judge(run, target, _bug(error))
-            mark = sighting.mark if isinstance(sighting, Sighting) else None
+            mark = sighting.mark if isinstance(sighting, Observation) else None
             with world.records.database.lock:  # so that two tasks cannot both report one outage
                 health.check(run)
-                write_back.queue(run)
+                write_back.queue(run, target)
                 target = target_of(run.chain, world.config, run.memory)
                 watch = Watch(
                     self.version(run.chain), mark, telltales | run.files, run.folders, target, run.now, run.wake_at
@@ -101,7 +101,7 @@ class Reconciler:
             return self._locks.setdefault(chain.leader.chain_key, Lock())
 
 
-def _judge(run: Pass, target: Target | None, sighting: Sighting | Unavailable) -> None:
+def _judge(run: Pass, target: Target | None, sighting: Observation | Unavailable) -> None:
     decisions.apply(run)
     if not run.chain.readable:
         return
@@ -122,13 +122,13 @@ def _judge(run: Pass, target: Target | None, sighting: Sighting | Unavailable) -
                 check(run, pull, run.world.remotes.mirror(target.remote))
 
 
-def _observe(world: World, target: Target | None, since: float) -> Sighting | Unavailable:
+def _observe(world: World, target: Target | None, since: float) -> Observation | Unavailable:
     if not target:
         return Unavailable(
             "the task's remote", "it is not known", "Give the worktree an origin, or the handoff a remote"
         )
     try:
-        return world.remotes.source(target).observe(target, since)
+        return world.remotes.forge(target).observe(target, since)
     except Unavailable as failure:
         return failure
     except Exception as error:

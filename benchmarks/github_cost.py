@@ -9,8 +9,8 @@ from unittest.mock import patch
 
 from anu_watcher.daemon import once, running
 from anu_watcher.daemon.sweeps import Sweeper
+from anu_watcher.forges.github.token import Tokens
 from anu_watcher.sources.settings import load_config
-from anu_watcher.system.token import Tokens
 from benchmarks import scenes
 from benchmarks.measure import report
 from tests.support.github import TOKEN, GitHub

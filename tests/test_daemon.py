@@ -10,8 +10,8 @@ import pytest
 from anu_watcher.cli.demo.story import EVIDENCE, FILES, comment
 from anu_watcher.daemon import running
 from anu_watcher.daemon.service import Service
+from anu_watcher.forges.github.token import Tokens
 from anu_watcher.sources.settings import load_config
-from anu_watcher.system.token import Tokens
 from tests.support.sandbox import FIXED, MICRO, PROGRAM, WITHOUT_INOTIFY, Repo, git, put, until
 
 

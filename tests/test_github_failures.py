@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from anu_watcher.system.budget import Budget
+from anu_watcher.forges.github.budget import Budget
 from tests.support.github import TOKEN, Server
 from tests.support.github_schema import failing
 from tests.support.sandbox import FIXED, GRANT, MICRO, UNSAFE, until

@@ -204,7 +204,7 @@ def test_a_force_push_and_its_reversal_by_another_are_seen(box, open_pr):
 
 
 def test_a_pusher_who_stays_unknown_is_escalated(box, open_pr, monkeypatch):
-    monkeypatch.setattr("anu_watcher.checks.head._ACTIVITY_LAG", 0)
+    monkeypatch.setattr("anu_watcher.forges.github.forge.ACTIVITY_LAG", 0)
     task = open_pr(authorizations=[GRANT | {"pushers": ["agent"]}])
     box.once()
     task.push({"app.py": FIXED}, by="")

@@ -4,7 +4,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from anu_watcher.system.github_api import GitHubApi
+from anu_watcher.forges.github.api import GitHubApi
 from tests.support.github import TOKEN
 from tests.support.github_objects import person
 from tests.support.sandbox import FIXED, MICRO, gemini, put
@@ -12,7 +12,7 @@ from tests.support.sandbox import FIXED, MICRO, gemini, put
 
 @pytest.fixture(autouse=True)
 def _no_pause_between_writes(monkeypatch):
-    monkeypatch.setattr("anu_watcher.system.github_api._WRITE_PAUSE", 0)
+    monkeypatch.setattr("anu_watcher.forges.github.api._WRITE_PAUSE", 0)
 
 
 def last_status(task):

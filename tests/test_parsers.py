@@ -13,13 +13,13 @@ from anu_watcher.model.callback import Callback, parse_callback
 from anu_watcher.model.change import Change, Edit
 from anu_watcher.model.config import Config, FindingSettings, parse_config
 from anu_watcher.model.errors import InputError
-from anu_watcher.model.finding import Note, parse_notes
+from anu_watcher.model.findings_file import FindingEntry, parse_findings
 from anu_watcher.model.handoff import Handoff, parse_handoff
 from anu_watcher.model.paths import matching
 from anu_watcher.model.text import printable, shell_word, to_json
 from anu_watcher.model.validation import validate, validate_quickly
 from anu_watcher.reviewers import formats, review_body
-from anu_watcher.rules import classifier
+from anu_watcher.rules.findings import classifier
 from anu_watcher.sources.cue_files import load_judge
 from tests.support.sandbox import ROOT, gemini
 
@@ -40,12 +40,12 @@ def some_of(model):
     return st.dictionaries(st.sampled_from(list(model.__dataclass_fields__)), JSON, max_size=2)
 
 
-@given(some_of(Handoff), some_of(Callback), some_of(Note), some_of(Config))
+@given(some_of(Handoff), some_of(Callback), some_of(FindingEntry), some_of(Config))
 def test_any_value_is_read_or_refused_with_an_input_error(handoff, callback, note, config):
     for parse, data in [
         (parse_handoff, HANDOFF | handoff),
         (parse_callback, {"task_id": "t"} | callback),
-        (parse_notes, [{"id": "1", "path": "a", "body": ""} | note]),
+        (parse_findings, [{"id": "1", "path": "a", "body": ""} | note]),
         (parse_config, config),
     ]:
         try:
@@ -65,7 +65,7 @@ def test_the_quick_validation_agrees_with_pydantic(changes):
 
 @given(SOUP, st.sampled_from(list(formats.FORMATS)))
 def test_no_comment_hides_a_critical_severity(body, name):
-    finding = Note("1", "a.sh", body, line=1).finding("1")
+    finding = FindingEntry("1", "a.sh", body, line=1).finding("1")
     reasons = classifier.examine(finding, formats.read(body, name, "critical"), body, JUDGE, 40).given(())
     assert reasons[0].code == "severity"
     assert all(lines[0] >= 0 for _, lines, _ in review_body.embedded_findings(gemini(body)))

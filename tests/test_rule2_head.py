@@ -10,7 +10,7 @@ from tests.support.sandbox import APP, FIXED, GRANT, MICRO, codes, fake_token, g
 
 
 def padding(lines, start=0):
-    return "".join(f"# note {number}\n" for number in range(start, start + lines))
+    return "".join(f"_note = {number}\n" for number in range(start, start + lines))
 
 
 def refusal(box):

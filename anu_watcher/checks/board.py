@@ -6,9 +6,10 @@ from typing import cast
 
 from anu_watcher.model.config import Recipient
 from anu_watcher.model.messages import Marker
+from anu_watcher.model.reason import Reason
 from anu_watcher.model.status import Condition
 from anu_watcher.model.text import timestamp
-from anu_watcher.model.verdict import PER_TASK, RULE_OF, Kind, Reason, Topic, Verdict
+from anu_watcher.model.verdict import PER_TASK, RULE_OF, Kind, Topic, Verdict
 from anu_watcher.outputs.envelopes import new_id
 from anu_watcher.rules import secrets
 

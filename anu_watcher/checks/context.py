@@ -6,19 +6,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from anu_watcher.checks.board import Board
+from anu_watcher.forges.remotes import Remotes
 from anu_watcher.model.chain import Chain, Task
 from anu_watcher.model.config import Config
+from anu_watcher.model.delivery import Delivery
 from anu_watcher.model.errors import InputError, Unavailable
 from anu_watcher.model.memory import Decision, LastCallback, Memory, Step
-from anu_watcher.model.parcel import Parcel
 from anu_watcher.model.pull import Pull, Target
 from anu_watcher.model.remote import github_repo
 from anu_watcher.model.status import View
 from anu_watcher.reviewers.roster import Roster
 from anu_watcher.rules.diff.judge import Judge
-from anu_watcher.rules.hygiene import Hygiene
+from anu_watcher.rules.hygiene.artifacts import Hygiene
 from anu_watcher.rules.rounds import Allowance
-from anu_watcher.sources.remotes import Remotes
 from anu_watcher.sources.workspace import Workspace
 from anu_watcher.store.outbox import Outbox
 from anu_watcher.store.records import Records
@@ -52,7 +52,7 @@ class Pass:
     pull: Pull | None = None
     steps: list[Step] = field(default_factory=list)  # taken in this pass
     notes: list[tuple[str, str]] = field(default_factory=list)  # for the timeline: event, summary
-    parcels: list[Parcel] = field(default_factory=list)
+    parcels: list[Delivery] = field(default_factory=list)
     problems: list[InputError] = field(default_factory=list)
     failures: list[Unavailable] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from anu_watcher.checks.context import Pass
 from anu_watcher.model.memory import Decision
-from anu_watcher.model.verdict import Kind, Reason, Verdict
+from anu_watcher.model.reason import Reason
+from anu_watcher.model.verdict import Kind, Verdict
 from anu_watcher.rules import amendments
 from anu_watcher.rules.amendments import AUTHORIZATION
 from anu_watcher.rules.rounds import STANDING

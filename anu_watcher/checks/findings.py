@@ -8,18 +8,20 @@ from anu_watcher.checks.context import Pass
 from anu_watcher.model.finding import Finding
 from anu_watcher.model.memory import Case, FileReview
 from anu_watcher.model.pull import Pull
+from anu_watcher.model.reason import Reason
 from anu_watcher.model.text import count, digest
-from anu_watcher.model.verdict import Reason, Topic
-from anu_watcher.rules import classifier, orders, secrets
+from anu_watcher.model.verdict import Topic
+from anu_watcher.rules import orders, secrets
 from anu_watcher.rules.lifecycle import reviewed_head
 from anu_watcher.sources import history, second_opinion
+from anu_watcher.sources.classification import Checkouts, Classifier
 from anu_watcher.sources.mirror import Mirror
 
 _QUOTED = 8000  # characters of a comment that travel in its marker
 
 
 def check(run: Pass, pull: Pull, mirror: Mirror) -> None:
-    if any(task.notes is None and task.notes_version for task in run.chain.tasks):
+    if any(task.findings_file is None and task.findings_version for task in run.chain.tasks):
         return  # a findings file is broken
     memory, scope = run.memory, run.chain.scope
     baseline = memory.head if memory.head and memory.head_was_pushed else pull.head
@@ -50,7 +52,7 @@ def check(run: Pass, pull: Pull, mirror: Mirror) -> None:
 def _from_files(run: Pass) -> Iterator[Finding]:
     """A reviewer may number each review from 1, so an id with new words is a new finding."""
     for task in run.chain.tasks:
-        for note in task.notes or ():
+        for note in task.findings_file.findings if task.findings_file else ():
             yield note.finding(f"{task.id} {digest(note.id, note.path, note.body.split())}")
 
 
@@ -59,12 +61,12 @@ def _note_file_reviews(run: Pass, pull: Pull, is_new: bool) -> None:
     reviews = run.memory.file_reviews
     for task in run.chain.tasks:
         old = reviews.get(task.id, FileReview())
-        if task.notes is not None and old.version != task.notes_version:
-            resolved = sum(bool(note.resolved) for note in task.notes)
+        if task.findings_file is not None and old.version != task.findings_version:
+            resolved = sum(bool(note.resolved) for note in task.findings_file.findings)
             stands = (
                 old.version and not is_new and (resolved != old.resolved or reviewed_head(run.memory.steps, [old.head]))
             )
-            reviews[task.id] = FileReview(task.notes_version, resolved, old.head if stands else pull.head)
+            reviews[task.id] = FileReview(task.findings_version, resolved, old.head if stands else pull.head)
 
 
 def _follow(run: Pass, finding: Finding, pull: Pull, mirror: Mirror, baseline: str) -> None:
@@ -73,12 +75,10 @@ def _follow(run: Pass, finding: Finding, pull: Pull, mirror: Mirror, baseline: s
     if not case or case.version != version:
         commit = (case.finding.commit if case else finding.commit) or pull.head
         commit = commit if commit == pull.head or mirror.commit(commit) else pull.head
-        reading = run.world.roster.read(finding.reviewer, finding.body, finding.severity)
-        source = history.file_at(mirror, commit, finding.path)
-        judgement = classifier.examine(finding, reading, source, run.world.judge, run.config.findings.max_fix_lines)
-        reasons = judgement.given(history.in_use(mirror, baseline, judgement.if_new))
+        classifier = Classifier(run.world.judge, run.world.roster, run.config.findings.max_fix_lines)
+        severity, reasons = classifier.classify(finding, run.chain.scope, Checkouts(mirror, commit, baseline))
         body = case.finding.body if case and finding.edited_by else secrets.mask(finding.body)[:_QUOTED]
-        kept = replace(finding, body=body, commit=commit, severity=reading.severity)
+        kept = replace(finding, body=body, commit=commit, severity=severity)
         case = run.memory.cases.setdefault(finding.key, Case(kept, version, []))
         case.dismissed &= {reason.code for reason in reasons} <= {reason.code for reason in case.reasons}
         case.finding, case.version, case.reasons = kept, version, list(dict.fromkeys([*case.reasons, *reasons]))

@@ -6,17 +6,17 @@ from dataclasses import replace
 from anu_watcher.checks import accepted_head
 from anu_watcher.checks.context import Pass
 from anu_watcher.model.change import Change
+from anu_watcher.model.fix import FixContext
 from anu_watcher.model.memory import Round, Step
 from anu_watcher.model.pull import Pull, Target
+from anu_watcher.model.reason import Reason
 from anu_watcher.model.text import timestamp
-from anu_watcher.model.verdict import Reason, Topic, Verdict
+from anu_watcher.model.verdict import Topic, Verdict
 from anu_watcher.rules import head as rule
 from anu_watcher.rules import whole_diff
-from anu_watcher.sources import history
+from anu_watcher.sources import edits, history
 from anu_watcher.sources.mirror import Mirror
 from anu_watcher.sources.worktree import Worktree
-
-_ACTIVITY_LAG = 30  # seconds for which GitHub may not know yet who pushed
 
 
 def check(run: Pass, target: Target) -> None:
@@ -132,8 +132,8 @@ def _judge_push(run: Pass, target: Target, pull: Pull, mirror: Mirror) -> Step |
         return [Reason("before_the_order", "it was refused before the present order, and is no answer to it")]
     grant = run.allowance.live.get(current.authorization)
     if grant and grant.pushers is not None:
-        pushers = run.world.remotes.source(target).pushers(target, pull, accepted)
-        if pushers is None and target.repo and run.memory.waited("pushers", run.now) < _ACTIVITY_LAG:
+        pushers = run.world.remotes.forge(target).pushers(target, pull, accepted)
+        if pushers is None and run.memory.waited("pushers", run.now) < run.world.remotes.forge(target).pusher_lag():
             run.wake_in(min(5, run.config.poll_seconds))
             return None
         if reasons := rule.pusher_reasons(pushers, grant.pushers):
@@ -144,8 +144,11 @@ def _judge_push(run: Pass, target: Target, pull: Pull, mirror: Mirror) -> Step |
 
 def _objections(run: Pass, mirror: Mirror, fix: Sequence[Change], current: Round) -> list[Reason]:
     judge, scope = run.world.judge, run.chain.scope
-    judgement = judge.edits(history.with_text(mirror, fix), current.budget)
-    reasons = [reason for change in fix for reason in judge.path_reasons(change.path, scope)]
-    return rule.not_allowed(
-        [*reasons, *judgement.given(history.in_use(mirror, current.start, judgement.if_new))], current
+    assert run.pull
+    context = FixContext(current.start, run.pull.head, history.fork_point(mirror, run.pull.base, run.pull.head))
+    judged = edits.judge_fix(mirror, judge, fix, context)
+    size = [Reason("scope", f"{judged.lines} changed lines, and the limit is {current.budget}")] * (
+        judged.lines > current.budget
     )
+    reasons = [reason for change in fix for reason in judge.path_reasons(change.path, scope)]
+    return rule.not_allowed([*reasons, *size, *judged.objections], current)

@@ -2,7 +2,8 @@
 
 from anu_watcher.checks.context import Pass
 from anu_watcher.model.errors import InputError, TooLarge, Unavailable
-from anu_watcher.model.verdict import Kind, Reason, Topic, Verdict
+from anu_watcher.model.reason import Reason
+from anu_watcher.model.verdict import Kind, Topic, Verdict
 from anu_watcher.rules import secrets
 
 _OUTAGE_POLLS, _OUTAGE_SECONDS = 6, 300  # a failure has lasted after whichever comes first

@@ -56,7 +56,7 @@ def check(run: Pass, pull: Pull, mirror: Mirror) -> None:
     waits = ["the task, which failed, to finish well"] * run.has_failed
     waits += rule.waiting_for(pull, memory.head, reviewed, run.config.ready)
     view["phase"], view["waiting_for"] = State.WATCHING if memory.head else State.WORKING, waits
-    view["other_threads"] = [vars(thread) for thread in pull.other_threads]
+    view["other_threads"] = [{"author": t.reviewer, "path": t.path, "url": t.url} for t in pull.other_threads]
     if pull.head != memory.last_head:
         memory.waiting_since.pop("agent", None)
     if mirror.merge_bases(pull.base, pull.head) != [pull.head]:  # a branch rewound to its base was not merged
@@ -68,7 +68,7 @@ def check(run: Pass, pull: Pull, mirror: Mirror) -> None:
         return
     _check_silence(run, pull, reviewed)
     unopposed = not run.board.open(*_OBJECTIONS, Topic.SILENCE)
-    if unopposed and len(waits) == 1 and pull.checks == "unreadable" and run.config.ready.require_checks:
+    if unopposed and len(waits) == 1 and pull.checks and not pull.checks.readable and run.config.ready.require_checks:
         advice = "Use a token that can, or set ready.require_checks = false"
         run.failures.append(Unavailable("GitHub's checks", "the token cannot read them", advice))
     run.board.answer(Topic.READINESS, [rule.ready(pull, reviewed, memory.rulings)] if unopposed and not waits else [])
@@ -76,8 +76,8 @@ def check(run: Pass, pull: Pull, mirror: Mirror) -> None:
 
 def _reviewed_head(run: Pass, pull: Pull, mirror: Mirror) -> str | None:
     steps, files = run.memory.steps, run.memory.file_reviews
-    heads = [sha for _, sha in pull.reviews]
-    heads += (files[task.id].head for task in run.chain.tasks if task.notes_version and task.id in files)
+    heads = [review.commit for review in pull.reviews]
+    heads += (files[task.id].head for task in run.chain.tasks if task.findings_version and task.id in files)
     if (found := rule.reviewed_head(steps, heads)) or run.memory.head != pull.head:
         return found
     # A review of a push that no poll saw lies inside a step.
@@ -88,8 +88,9 @@ def _reviewed_head(run: Pass, pull: Pull, mirror: Mirror) -> str | None:
 
 def _check_silence(run: Pass, pull: Pull, reviewed: str | None) -> None:
     memory, minutes = run.memory, run.config.stall_minutes
+    said = tuple(f"{notice.reviewer}: {notice.text}" for notice in pull.notices)
     if reviewed:
-        memory.old_notices = pull.notices
+        memory.old_notices = said
     if (run.task.id, "agent") in run.board.mail:
         memory.waiting_since.pop("agent", None)
     ordered = any("chair" not in condition["told"] for condition in run.board.open(Topic.FINDINGS, Topic.HYGIENE))
@@ -99,7 +100,7 @@ def _check_silence(run: Pass, pull: Pull, reviewed: str | None) -> None:
     }
     verdicts = []
     for what, is_silent in silences.items():
-        notices = pull.notices if what == "review" and pull.notices != memory.old_notices else ()
+        notices = said if what == "review" and said != memory.old_notices else ()
         if not is_silent:
             memory.waiting_since.pop(what, None)
         elif (left := minutes * 60 - memory.waited(what, run.now)) > 0 and not notices:

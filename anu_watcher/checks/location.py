@@ -6,7 +6,8 @@ from anu_watcher.checks.context import Pass
 from anu_watcher.model.callback import EVIDENCE_FIELDS
 from anu_watcher.model.chain import Place, Task
 from anu_watcher.model.memory import LastCallback
-from anu_watcher.model.verdict import Reason, Topic
+from anu_watcher.model.reason import Reason
+from anu_watcher.model.verdict import Topic
 from anu_watcher.rules import location as rule
 from anu_watcher.sources import whereabouts
 from anu_watcher.sources.worktree import Worktree

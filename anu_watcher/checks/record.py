@@ -7,9 +7,9 @@ from contextlib import suppress
 from anu_watcher.checks.board import Board
 from anu_watcher.checks.context import Pass, World
 from anu_watcher.model.chain import Chain
+from anu_watcher.model.delivery import Delivery
 from anu_watcher.model.errors import InputError, Overtaken
 from anu_watcher.model.memory import Memory, Rounds, Watch
-from anu_watcher.model.parcel import Parcel
 from anu_watcher.model.status import View, blank_view, state_of
 from anu_watcher.model.text import timestamp
 from anu_watcher.model.validation import validate
@@ -142,7 +142,7 @@ def _view(run: Pass, task: str) -> View:
     return view
 
 
-def _envelopes(run: Pass) -> Iterator[Parcel]:
+def _envelopes(run: Pass) -> Iterator[Delivery]:
     tasks, current = {task.id: task for task in run.chain.tasks}, run.memory.rounds.current
     for (task_id, to), markers in run.board.mail.items():
         place, last = tasks[task_id].place, run.callbacks.get(task_id)

@@ -10,11 +10,12 @@ from anu_watcher.cli.settings import config_if_any
 from anu_watcher.cli.terminal import BAD_INPUT, COULD_NOT_TELL, complain, json_option, say_json
 from anu_watcher.model.config import Config
 from anu_watcher.model.errors import InputError, Unavailable
-from anu_watcher.model.finding import Note
+from anu_watcher.model.findings_file import FindingEntry
 from anu_watcher.model.paths import repo_path
+from anu_watcher.model.reason import Reason
 from anu_watcher.model.scope import Scope
 from anu_watcher.model.validation import validate
-from anu_watcher.model.verdict import Kind, Reason
+from anu_watcher.model.verdict import Kind
 from anu_watcher.system.files import MIB, parse_json
 
 
@@ -33,8 +34,9 @@ def classify(file: BinaryIO, expected: tuple[str, ...], as_json: bool) -> None:
       anu-watcher classify findings.jsonl --expected 'src/**' --expected README.md
     """
     from anu_watcher.reviewers.roster import Roster
-    from anu_watcher.rules import classifier, secrets
+    from anu_watcher.rules import secrets
     from anu_watcher.sources import second_opinion
+    from anu_watcher.sources.classification import Classifier
     from anu_watcher.sources.cue_files import load_judge
 
     config = config_if_any() or Config()
@@ -49,14 +51,13 @@ def classify(file: BinaryIO, expected: tuple[str, ...], as_json: bool) -> None:
                 raise InputError("is longer than 1 MiB", where)
             if not isinstance(data := parse_json(line, where), dict):
                 raise InputError("should be one JSON object; for a list, try `jq -c '.[]'`", where)
-            note = validate(Note, data, where)
+            note = validate(FindingEntry, data, where)
         except InputError as error:
             complain(error)
             status = BAD_INPUT
             continue
         finding = note.finding(note.id)
-        reading = roster.read(note.reviewer, note.body, note.severity)
-        reasons = classifier.examine(finding, reading, None, judge, settings.max_fix_lines).given(in_use=())
+        _, reasons = Classifier(judge, roster, settings.max_fix_lines).classify(finding, scope, None)
         reasons += judge.path_reasons(note.path, scope)
         verdict: str = Kind.CHAIR_REQUIRED if reasons else Kind.EXPECTED_FILES_MICRO_FIX
         if settings.second_opinion and not reasons:

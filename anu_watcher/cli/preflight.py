@@ -15,7 +15,9 @@ from anu_watcher.model.errors import InputError, Unavailable
 from anu_watcher.model.handoff import Handoff
 from anu_watcher.model.scope import Scope
 from anu_watcher.model.text import nfc
-from anu_watcher.rules.hygiene import Hygiene
+from anu_watcher.rules.hygiene.artifacts import Hygiene
+from anu_watcher.rules.hygiene.decide import decide
+from anu_watcher.sources.artifacts import find_artifacts
 from anu_watcher.sources.handoff_files import handoff_of, handoffs_with
 from anu_watcher.sources.worktree import Worktree
 from anu_watcher.system.files import real_path
@@ -123,5 +125,5 @@ def _judge(worktree: Worktree, hygiene: Hygiene, tip: str, bases: list[str], nam
             else f"it has no {bases[0]} to compare with"
         )
         raise Unavailable(worktree.name, cause, "Fetch the base, or name it with --base or the handoff's base_branch")
-    verdicts = hygiene.check(worktree.changes(start, head), start, head)
+    verdicts = decide(find_artifacts(worktree, hygiene, start, head), hygiene.scope, start, head)
     return verdicts[0].details if verdicts else {"paths": [], "patterns": {}, "cleanup": []}

@@ -68,8 +68,8 @@ def settle(config: Config, decisions: Sequence[Decision], as_json: bool) -> bool
 
 def _judge_here(config: Config, tasks: set[str]) -> None:
     from anu_watcher.daemon import once, running
+    from anu_watcher.forges.github.token import Tokens
     from anu_watcher.system import log
-    from anu_watcher.system.token import Tokens
 
     log.start(config.state_dir, progress_only=True)
     with running.new_engine(config, Tokens()) as engine:

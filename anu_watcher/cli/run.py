@@ -8,7 +8,7 @@ import click
 from anu_watcher.cli.settings import required_config_file
 from anu_watcher.cli.terminal import COULD_NOT_TELL, json_option, say, say_folded, say_json
 from anu_watcher.model.config import Config
-from anu_watcher.model.parcel import FILES
+from anu_watcher.model.delivery import FILES
 from anu_watcher.sources.settings import load_config
 
 

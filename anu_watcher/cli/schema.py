@@ -4,7 +4,7 @@ import click
 
 from anu_watcher.model.callback import Callback
 from anu_watcher.model.config import Config
-from anu_watcher.model.finding import Note
+from anu_watcher.model.findings_file import FindingEntry
 from anu_watcher.model.handoff import Handoff
 from anu_watcher.model.messages import Envelope, Marker
 from anu_watcher.model.text import to_json
@@ -12,7 +12,7 @@ from anu_watcher.model.validation import adapter
 
 _MODELS = {
     "handoff": Handoff,
-    "findings": list[Note],
+    "findings": list[FindingEntry],
     "callback": Callback,
     "marker": Marker,
     "envelope": Envelope,

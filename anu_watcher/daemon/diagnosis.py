@@ -11,13 +11,13 @@ from typing import Literal, NamedTuple
 from anu_watcher.checks.context import target_of
 from anu_watcher.daemon import running
 from anu_watcher.daemon.engine import Engine
+from anu_watcher.forges.github.forge import UNREADABLE
 from anu_watcher.model.config import INPUT_FOLDERS, OUTPUT_FOLDERS, Config
 from anu_watcher.model.errors import InputError, Unavailable
 from anu_watcher.model.pull import Target
 from anu_watcher.model.text import count, nfc
 from anu_watcher.model.validation import nearest
 from anu_watcher.rules.location import checkout_faults
-from anu_watcher.sources.github.source import UNREADABLE
 from anu_watcher.sources.whereabouts import checkout_at, real_roots
 from anu_watcher.store import lock
 from anu_watcher.system.process import run_command
@@ -174,7 +174,7 @@ def _github(engine: Engine, targets: list[Target]) -> Iterator[Result]:
             )
         return
     try:
-        marks = engine.world.remotes.source(targets[0]).sweep(targets)
+        marks = engine.world.remotes.forge(targets[0]).sweep(targets)
     except Unavailable as error:
         yield Result("problem", f"{error.source}: {error.cause}", error.advice or "Check github.api_url and the token.")
         return

@@ -10,8 +10,11 @@ from threading import Lock
 
 from anu_watcher.checks import record
 from anu_watcher.checks.context import Pass, World
+from anu_watcher.daemon.courier import Courier
 from anu_watcher.daemon.queue import Job, Queue
-from anu_watcher.delivery import Courier
+from anu_watcher.forges.github.api import GitHubApi
+from anu_watcher.forges.github.token import Tokens
+from anu_watcher.forges.remotes import Remotes
 from anu_watcher.model.chain import Chain, Task
 from anu_watcher.model.config import Config
 from anu_watcher.model.errors import Overtaken
@@ -22,16 +25,13 @@ from anu_watcher.outputs.envelopes import notify_channels
 from anu_watcher.reconcile import Reconciler
 from anu_watcher.reviewers.roster import Roster
 from anu_watcher.sources.cue_files import load_judge
-from anu_watcher.sources.remotes import Remotes
 from anu_watcher.sources.workspace import Workspace
 from anu_watcher.store.database import Database
 from anu_watcher.store.outbox import Outbox
 from anu_watcher.store.records import Records
 from anu_watcher.system import process
 from anu_watcher.system.files import signature
-from anu_watcher.system.github_api import GitHubApi
 from anu_watcher.system.log import log
-from anu_watcher.system.token import Tokens
 
 LOCAL = "local"
 
@@ -47,7 +47,7 @@ class Engine:
         self.world = World(
             config, workspace, remotes, records, Outbox(database), load_judge(config.findings), roster, dry_run
         )
-        self.courier = Courier(config, self.world.outbox, self.api)
+        self.courier = Courier(config, self.world.outbox, remotes)
         self.queue = Queue(self.report)
         self.watches: dict[str, Watch] = records.watches()
         # The service sets these. Without it, nothing is timed, and the caller decides what is delivered.

@@ -12,12 +12,12 @@ from tempfile import TemporaryDirectory
 from anu_watcher.daemon import once
 from anu_watcher.daemon.engine import Engine
 from anu_watcher.daemon.systemd import Systemd
+from anu_watcher.forges.github.token import Tokens
 from anu_watcher.model.config import FOLDERS, Config
 from anu_watcher.model.errors import InputError
 from anu_watcher.store import lock
 from anu_watcher.store.database import NAME, Database
 from anu_watcher.system import log
-from anu_watcher.system.token import Tokens
 
 
 @contextmanager

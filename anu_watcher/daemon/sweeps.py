@@ -9,11 +9,11 @@ from functools import partial
 
 from anu_watcher.checks.context import target_of
 from anu_watcher.daemon.engine import Engine
+from anu_watcher.forges.github.api import GITHUB
+from anu_watcher.forges.remotes import source_name
 from anu_watcher.model.chain import Chain
 from anu_watcher.model.errors import Unavailable
 from anu_watcher.model.pull import Target
-from anu_watcher.sources.remotes import source_name
-from anu_watcher.system.github_api import GITHUB
 
 RESYNC_SWEEPS = 300  # an edited comment changes nothing that a poll can see, so each PR is read in full this often
 _HOUR = 3600
@@ -60,7 +60,7 @@ class Sweeper:
     def _sweep_source(self, name: str, targets: list[Target]) -> None:
         engine, started, spent = self._engine, time.monotonic(), self._engine.api.budget.spent_ever
         try:
-            marks = self._world.remotes.source(targets[0]).sweep(targets)
+            marks = self._world.remotes.forge(targets[0]).sweep(targets)
         except Exception as error:  # whatever it is, the last verdicts must not pass for current ones
             if not isinstance(error, Unavailable):
                 engine.report(error)

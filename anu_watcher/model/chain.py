@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from anu_watcher.model.agent_note import AgentNote
 from anu_watcher.model.callback import Received
 from anu_watcher.model.errors import InputError
-from anu_watcher.model.finding import Note
+from anu_watcher.model.findings_file import FindingsFile
 from anu_watcher.model.handoff import Authorization, Handoff
 from anu_watcher.model.remote import identity
 from anu_watcher.model.scope import Scope
@@ -28,11 +29,12 @@ class Task:
     handoff: Handoff | None = None  # None while it is broken, and for a stray callback
     handoff_bytes: bytes = b""
     handoff_version: str = ""
-    notes: tuple[Note, ...] | None = None
-    notes_version: str = ""
+    findings_file: FindingsFile | None = None  # None too while it is broken
+    findings_version: str = ""
     callback: Received | None = None
     problems: tuple[InputError, ...] = ()
-    callbacks_version: str = ""
+    callbacks_version: str = ""  # of its agent's notes too
+    agent_notes: tuple[AgentNote, ...] = ()  # oldest first
 
     @property
     def chain_key(self) -> str:
@@ -79,4 +81,4 @@ class Chain:
     @property
     def version(self) -> str:
         """Changes when any input file does."""
-        return " ".join(f"{t.id}={t.handoff_version},{t.notes_version},{t.callbacks_version}" for t in self.tasks)
+        return " ".join(f"{t.id}={t.handoff_version},{t.findings_version},{t.callbacks_version}" for t in self.tasks)

@@ -35,9 +35,10 @@ class Edit(NamedTuple):
 
 
 class Leak(NamedTuple):
-    """Where a secret was committed. It holds a fingerprint, never the value."""
+    """A secret, and where it was committed. Only its fingerprint may be stored or shown."""
 
     path: str
     commit: str
     kind: str
     fingerprint: str
+    value: str

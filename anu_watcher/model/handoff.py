@@ -72,6 +72,8 @@ class Handoff:
     forbidden_paths: tuple[str, ...] = ()
     pr_kind: Literal["runtime", "artifact"] = "runtime"
     authorizations: tuple[Authorization, ...] = ()
+    title: str | None = None
+    new_work: bool = False
 
     def __post_init__(self) -> None:
         if not self.target_worktree.strip() or "\0" in self.target_worktree:

@@ -6,7 +6,7 @@ from typing import Literal
 from anu_watcher.model.callback import Received
 from anu_watcher.model.finding import Finding
 from anu_watcher.model.pull import Target
-from anu_watcher.model.verdict import Reason
+from anu_watcher.model.reason import Reason
 
 Action = Literal["authorize", "revoke", "approve_head", "approve_finding", "dismiss", "recheck"]
 Authority = Literal["EXCEPTIONAL_OWNER_TRIGGER", "ANU_HYGIENE", "BASE_SYNC", "CHAIR_APPROVED"]

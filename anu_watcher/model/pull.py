@@ -5,9 +5,6 @@ from typing import Literal
 
 from anu_watcher.model.finding import Finding
 
-Checks = Literal["passing", "pending", "failing", "absent", "unreadable"]
-STATUS_CONTEXT = "anu-watcher"
-
 
 @dataclass(frozen=True)
 class Target:
@@ -23,15 +20,52 @@ class Target:
     pr_id: str | None = None
     last_head: str | None = None
     closed: bool = False
+    expects_news: bool = False  # it awaits a review or checks, so it is worth polling often
 
 
 @dataclass(frozen=True)
-class OpenThread:
-    """A person's or an unknown bot's. It is never sent to an agent."""
+class Review:
+    """A trusted reviewer's verdict on a commit, with or without findings."""
 
-    author: str
-    path: str
-    url: str | None
+    reviewer: str
+    commit: str  # it may be abbreviated
+
+
+@dataclass(frozen=True)
+class UnreadReview:
+    """A trusted reviewer's post that announces findings which could not be read."""
+
+    id: str
+    reviewer: str
+    cause: str
+    url: str | None = None
+    posted_at: float = 0
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A reviewer's word, newer than its last verdict, that it will not review."""
+
+    reviewer: str
+    text: str
+    is_shutdown: bool = False  # for good, rather than for now
+
+
+@dataclass(frozen=True)
+class FailedCheck:
+    name: str
+    url: str | None = None
+    output: str = ""  # its annotations, or else its summary
+
+
+@dataclass(frozen=True)
+class Checks:
+    """The latest run of each CI check on the head. A review bot's status is none, and nor is our own."""
+
+    passed: int = 0
+    failed: tuple[FailedCheck, ...] = ()
+    pending: tuple[str, ...] = ()  # running, or required and not reported yet
+    readable: bool = True
 
 
 @dataclass(frozen=True)
@@ -46,17 +80,25 @@ class Pull:
     repo: str | None = None
     head_repo: str | None = None
     number: int | None = None
+    title: str | None = None
     url: str | None = None
-    checks: Checks | None = None  # plain git has none
+    compare_url: str | None = None  # to be followed by OLD...NEW
+    merge_command: str | None = None  # merges exactly this head
+    checks: Checks | None = None  # None where the forge has no checks
     findings: tuple[Finding, ...] = ()
-    other_threads: tuple[OpenThread, ...] = ()
-    reviews: tuple[tuple[str, str], ...] = ()  # trusted reviewer, commit
-    notices: tuple[str, ...] = ()
+    other_threads: tuple[Finding, ...] = ()  # open ones of people and unknown bots, with the author as `reviewer`
+    reviews: tuple[Review, ...] = ()
+    unread_reviews: tuple[UnreadReview, ...] = ()
+    awaited_reviewers: tuple[str, ...] = ()  # of this PR: they review each push, were asked again, or are at it
+    askable_reviewers: tuple[str, ...] = ()  # of this PR: write-back would ask them for a new review
+    notices: tuple[Notice, ...] = ()
+    change_requesters: tuple[str, ...] = ()  # whose request for changes stands
+    unmerged_parent: str | None = None  # names the open PR that this one is stacked on
 
 
 @dataclass(frozen=True)
-class Sighting:
-    """One look at a remote. A sweep that gives the same `mark` has nothing new."""
+class Observation:
+    """One look at a forge. A sweep that gives the same `mark` has nothing new."""
 
     mark: str
     pull: Pull | None = None

@@ -15,11 +15,11 @@ class Scope:
     artifact_pr: bool = False
 
     @classmethod
-    def of(cls, chain: Sequence[Handoff]) -> "Scope":
+    def of(cls, chain: Sequence[Handoff], always_expected: Sequence[str] = ()) -> "Scope":
         """The union over a chain of follow-ups, whose last member leads."""
         return cls(
             task_ids=tuple(handoff.task_id for handoff in chain),
-            expected=tuple(path for handoff in chain for path in handoff.expected_files),
+            expected=(*(path for handoff in chain for path in handoff.expected_files), *always_expected),
             reports=tuple(handoff.expected_report for handoff in chain if handoff.expected_report),
             forbidden=tuple(path for handoff in chain for path in handoff.forbidden_paths),
             artifact_pr=bool(chain) and chain[-1].pr_kind == "artifact",

@@ -5,6 +5,7 @@ from enum import StrEnum, auto
 from typing import Any
 
 from anu_watcher.model.config import Recipient
+from anu_watcher.model.reason import Reason
 
 
 class Named(StrEnum):
@@ -80,16 +81,6 @@ class Topic(Named):
 
 # The rest belong to a pull request, and so to the task that leads its chain.
 PER_TASK = frozenset({Topic.LOCATION, Topic.INPUT, Topic.DELIVERY})
-
-
-@dataclass(frozen=True)
-class Reason:
-    code: str
-    detail: str
-    path: str | None = None
-
-    def shown(self) -> dict[str, str]:
-        return {"code": self.code, "detail": self.detail}
 
 
 @dataclass(frozen=True)

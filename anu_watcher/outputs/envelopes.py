@@ -8,8 +8,8 @@ from typing import Any, cast
 from anu_watcher.model.callback import Callback
 from anu_watcher.model.chain import Place
 from anu_watcher.model.config import Config, Hook, Recipient
+from anu_watcher.model.delivery import FILES, Delivery
 from anu_watcher.model.messages import Envelope, Location, Marker
-from anu_watcher.model.parcel import FILES, Parcel
 from anu_watcher.model.verdict import Kind
 from anu_watcher.outputs.next_steps import steps_for
 
@@ -58,20 +58,20 @@ def notify_channels(config: Config) -> dict[str, str]:
     return {f"notify URL {number}": url for number, url in enumerate(config.notify.urls, 1)}
 
 
-def file_parcel(task: str, folder: str, name: str, content: Any, is_order: bool = False) -> Parcel:
-    return Parcel(task, FILES, {"folder": folder, "name": f"{name}.json", "content": content}, is_order=is_order)
+def file_parcel(task: str, folder: str, name: str, content: Any, is_order: bool = False) -> Delivery:
+    return Delivery(task, FILES, {"folder": folder, "name": f"{name}.json", "content": content}, is_order=is_order)
 
 
-def marker_parcel(marker: Marker) -> Parcel:
+def marker_parcel(marker: Marker) -> Delivery:
     return file_parcel(marker["task_id"], "events", f"{marker['task_id']}.{marker['kind']}.{marker['id']}", marker)
 
 
-def envelope_parcels(config: Config, sealed: Envelope, now: float) -> Iterator[Parcel]:
+def envelope_parcels(config: Config, sealed: Envelope, now: float) -> Iterator[Delivery]:
     task, to = sealed["task_id"], sealed["to"]
     is_order = to == "agent" and any(marker["kind"] == Kind.EXPECTED_FILES_MICRO_FIX for marker in sealed["markers"])
     yield file_parcel(task, "envelopes", f"{task}.{sealed['id']}", sealed, is_order)
     for channel, hook in hook_channels(config).items():
         if hook.to == to:
-            yield Parcel(task, channel, dict(sealed), is_order=is_order)
+            yield Delivery(task, channel, dict(sealed), is_order=is_order)
     for channel in notify_channels(config) if to == "chair" else ():
-        yield Parcel(task, channel, dict(sealed), due_at=now + config.notify.burst_seconds)
+        yield Delivery(task, channel, dict(sealed), due_at=now + config.notify.burst_seconds)

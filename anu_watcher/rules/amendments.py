@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping
 
 from anu_watcher.model.handoff import Handoff
+from anu_watcher.model.reason import Reason
 from anu_watcher.model.text import excerpt, without_credentials
-from anu_watcher.model.verdict import Reason
 
 AUTHORIZATION = "authorization "
 _PLAIN_TERMS = ("target_worktree", "branch", "remote", "repo", "base_branch", "expected_report", "pr_kind")

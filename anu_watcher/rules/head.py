@@ -9,9 +9,10 @@ from dataclasses import dataclass, replace
 from anu_watcher.model.change import Change
 from anu_watcher.model.memory import Authority, Memory, Round, Step
 from anu_watcher.model.paths import matching
-from anu_watcher.model.verdict import Kind, Reason, Verdict
+from anu_watcher.model.reason import Reason
+from anu_watcher.model.verdict import Kind, Verdict
 from anu_watcher.rules import rounds
-from anu_watcher.rules.hygiene import Hygiene
+from anu_watcher.rules.hygiene.artifacts import Hygiene
 from anu_watcher.rules.rounds import Allowance
 
 

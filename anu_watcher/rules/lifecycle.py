@@ -5,15 +5,9 @@ from collections.abc import Collection, Sequence
 from anu_watcher.model.config import ReadySettings
 from anu_watcher.model.memory import Step
 from anu_watcher.model.pull import Pull
+from anu_watcher.model.reason import Reason
 from anu_watcher.model.text import count
-from anu_watcher.model.verdict import Kind, Reason, Verdict
-
-_CHECKS = {
-    "pending": "checks to finish",
-    "failing": "failing checks to pass",
-    "absent": "checks to report (or set ready.require_checks = false)",
-    "unreadable": "checks that the token cannot read",
-}
+from anu_watcher.model.verdict import Kind, Verdict
 
 
 def reviewed_head(steps: Sequence[Step], reviewed: Collection[str]) -> str | None:
@@ -30,12 +24,15 @@ def waiting_for(pull: Pull, accepted: str | None, reviewed: str | None, settings
     """What holds back readiness, besides open conditions."""
     if not accepted:
         return ["the PR to leave draft" if pull.draft else "the head to be pinned"]
+    checks = pull.checks
     waits = {
         f"the accepted head {accepted[:8]} to be the PR's": pull.head != accepted,
         "the PR to leave draft": pull.draft,
         "a review": settings.require_review and not reviewed,
         f"{count(len(pull.other_threads), 'thread')} of others to be resolved": bool(pull.other_threads),
-        _CHECKS.get(pull.checks or "", ""): settings.require_checks and pull.checks in _CHECKS,
+        "checks to pass": bool(
+            settings.require_checks and checks and (checks.failed or checks.pending or not checks.passed)
+        ),
     }
     return [what for what, holds in waits.items() if holds]
 

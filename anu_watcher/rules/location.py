@@ -5,7 +5,8 @@ from pathlib import PurePosixPath
 
 from anu_watcher.model.callback import EVIDENCE_FIELDS, Checkout, Received, Whereabouts
 from anu_watcher.model.config import Recipient
-from anu_watcher.model.verdict import Kind, Reason, Verdict
+from anu_watcher.model.reason import Reason
+from anu_watcher.model.verdict import Kind, Verdict
 
 _SUMMARIES = {
     Kind.WORKTREE_CONTEXT_MISMATCH: "the task is not in its worktree",

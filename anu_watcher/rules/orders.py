@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 from anu_watcher.model.config import Recipient
 from anu_watcher.model.memory import Case, Round
+from anu_watcher.model.reason import Reason
 from anu_watcher.model.text import excerpt
-from anu_watcher.model.verdict import Kind, Reason, Verdict
+from anu_watcher.model.verdict import Kind, Verdict
 from anu_watcher.rules import rounds
 from anu_watcher.rules.rounds import APPROVAL, Allowance
 

@@ -1,7 +1,7 @@
 """Secret values: finding them, and masking them. Nothing is verified online, and no comment silences a hit."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from threading import Lock
 from typing import TYPE_CHECKING, Any
@@ -63,16 +63,17 @@ def fingerprint(value: str) -> str:
     return digest(value)[:6]
 
 
-def mask(text: str) -> str:
-    for value in sorted(find(text), key=len, reverse=True):
+def mask(text: str, known: Collection[str] = ()) -> str:
+    """Hides each secret that the text gives away, and each `known` value wherever it stands."""
+    for value in sorted({*find(text), *known}, key=len, reverse=True):
         text = text.replace(value, MASK)
     return text
 
 
-def mask_all(value: Any) -> Any:
+def mask_all(value: Any, known: Collection[str] = ()) -> Any:
     """Masks every string in a JSON value."""
     if isinstance(value, str):
-        return mask(value)
+        return mask(value, known)
     if isinstance(value, dict):
-        return {mask(key): mask_all(item) for key, item in value.items()}
-    return [mask_all(item) for item in value] if isinstance(value, list | tuple) else value
+        return {mask(key, known): mask_all(item, known) for key, item in value.items()}
+    return [mask_all(item, known) for item in value] if isinstance(value, list | tuple) else value

@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterable, Sequence
 
 from anu_watcher.model.change import Change, Leak
 from anu_watcher.model.paths import matching
+from anu_watcher.model.reason import Reason
 from anu_watcher.model.text import count
-from anu_watcher.model.verdict import Kind, Reason, Verdict
-from anu_watcher.rules.hygiene import Hygiene
+from anu_watcher.model.verdict import Kind, Verdict
+from anu_watcher.rules.hygiene.artifacts import Hygiene
 
 
 def strays(diff: Iterable[Change], hygiene: Hygiene) -> list[Reason]:

@@ -27,7 +27,7 @@ def _leaks(git: Git, bases: tuple[str, ...], head: str) -> list[Leak]:
     for commit, path, added, removed in _patches(git, log):
         for value, kind in secrets.find(added).items():
             if value not in removed:
-                found.setdefault(value, Leak(path, commit, kind, secrets.fingerprint(value)))
+                found.setdefault(value, Leak(path, commit, kind, secrets.fingerprint(value), value))
     return list(found.values())
 
 

@@ -5,8 +5,9 @@ import json
 from anu_watcher.model.config import FindingSettings
 from anu_watcher.model.errors import Unavailable
 from anu_watcher.model.finding import Finding
+from anu_watcher.model.reason import Reason
 from anu_watcher.model.text import excerpt, to_json
-from anu_watcher.model.verdict import Kind, Reason
+from anu_watcher.model.verdict import Kind
 from anu_watcher.rules import secrets
 from anu_watcher.system.process import run_command
 

@@ -15,10 +15,10 @@ from anu_watcher.model.callback import Received, parse_callback
 from anu_watcher.model.chain import Chain, Place, Task
 from anu_watcher.model.config import Config
 from anu_watcher.model.errors import FieldError, InputError, Unavailable
-from anu_watcher.model.finding import parse_notes
+from anu_watcher.model.findings_file import FindingsFile, parse_findings
 from anu_watcher.model.handoff import Handoff, parse_handoff, task_id
 from anu_watcher.model.text import digest, natural_order, nfc, without_credentials
-from anu_watcher.sources.folder import Entry, Folder
+from anu_watcher.sources.input_cache import Entry, InputCache
 from anu_watcher.sources.worktree import Worktree
 from anu_watcher.system.files import MIB, is_input, real_path
 
@@ -26,10 +26,12 @@ from anu_watcher.system.files import MIB, is_input, real_path
 class Workspace:
     def __init__(self, config: Config, places: dict[str, Place]) -> None:
         self._config, self._places = config, places
-        self._handoffs = Folder(config.folder("handoffs"), parse_handoff, MIB)
-        self._findings = Folder(config.folder("findings"), parse_notes, 16 * MIB)
-        self._callbacks = Folder(config.folder("callbacks"), parse_callback, MIB)
-        self._folders: dict[Path, Folder[Any]] = {f.path: f for f in (self._handoffs, self._findings, self._callbacks)}
+        self._handoffs = InputCache(config.folder("handoffs"), parse_handoff, MIB)
+        self._findings = InputCache(config.folder("findings"), parse_findings, 16 * MIB)
+        self._callbacks = InputCache(config.folder("callbacks"), parse_callback, MIB)
+        self._folders: dict[Path, InputCache[Any]] = {
+            f.path: f for f in (self._handoffs, self._findings, self._callbacks)
+        }
         self._owners: dict[str, str] = {place.file: task for task, place in places.items()}  # file: task
         self._files: dict[str, set[Path]] = defaultdict(set)
         self._tasks: dict[str, Task] = {}
@@ -147,8 +149,8 @@ class Workspace:
             handoff,
             handoffs[0].content,
             _version(handoffs),
-            notes=findings[0].value if findings else None,
-            notes_version=_version(findings),
+            findings_file=_stamped_findings(findings),
+            findings_version=_version(findings),
             callback=_stamped(newest) if newest else None,
             problems=tuple(problems),
             callbacks_version=_version(callbacks),
@@ -173,6 +175,12 @@ class Workspace:
 
 def _version(entries: list[Entry[Any]]) -> str:
     return digest([entry.version for entry in entries]) if entries else ""
+
+
+def _stamped_findings(entries: list[Entry[FindingsFile]]) -> FindingsFile | None:
+    if not entries or not entries[0].value:
+        return None
+    return replace(entries[0].value, written_at=entries[0].written_at, version=_version(entries))
 
 
 def _parents(task: str) -> list[str]:

@@ -25,7 +25,7 @@ class Life:
     def act(self, action, number):
         box, task = self.box, self.task
         if action in ("fix", "too much"):
-            task.push({"app.py": APP + f"# step {number}\n" * (1 if action == "fix" else 200)})
+            task.push({"app.py": APP + f"_step = {number}\n" * (1 if action == "fix" else 200)})
         elif action in ("finding", "resolve"):
             new = {"id": f"n{number}", "body": UNSAFE if number % 4 == 0 else gemini(f"Slip {number}.")}
             self.findings = (

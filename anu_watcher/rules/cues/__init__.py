@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from anu_watcher.model.errors import FieldError
 from anu_watcher.model.paths import is_test
+from anu_watcher.model.reason import Reason, Tier
 from anu_watcher.model.text import digest, excerpt
-from anu_watcher.model.verdict import Reason
 from anu_watcher.rules.cues.concepts import Concept, CueFile
 from anu_watcher.rules.cues.grammar import Pattern
 from anu_watcher.rules.cues.phrases import MAX_SENTENCE, PhraseFinder, Sentence
@@ -99,4 +99,6 @@ class Cues:
 def _reason(name: str, concept: Concept, path: str, quotes: Sequence[str], verb: str = "") -> Reason:
     tier = "NET_NEW " if concept.code == "credential" else ""
     quoted = " … ".join(f"“{excerpt(quote, MAX_SENTENCE)}”" for quote in dict.fromkeys(quotes))
-    return Reason(concept.code, f"{tier}{name.replace('_', ' ')}: {verb}{quoted}", path)
+    return Reason(
+        concept.code, f"{tier}{name.replace('_', ' ')}: {verb}{quoted}", path, name, Tier.NET_NEW if tier else None
+    )

@@ -1,15 +1,14 @@
 """Rule 3, PR_DIFF_HYGIENE_GUARD: a runtime-code PR carries no work artifacts, and an artifact PR no code."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from anu_watcher.model.change import Change
 from anu_watcher.model.config import FOLDERS, HygieneSettings
 from anu_watcher.model.paths import is_prose, matching
 from anu_watcher.model.scope import Scope
-from anu_watcher.model.text import count, nfc, shell_word
-from anu_watcher.model.verdict import Kind, Reason, Verdict
+from anu_watcher.model.text import nfc
 
 _MEMORY_FOLDERS = tuple(f"memory/{name}/" for name in FOLDERS)
 _AGENT_FILES = (
@@ -27,7 +26,6 @@ _DOCUMENT_KIND = re.compile(
     r"(?<![a-z])(envelope|decision|hand[-_ ]?off|check[-_ ]?list|context[-_ ]?note|plan)s?(?![a-z])"
     r"|계획|체크리스트|인수인계|핸드오프|결정|(?:컨텍스트|맥락)[-_ ]?노트"
 )
-_PATHS_PER_COMMAND = 50
 
 
 class Hygiene(NamedTuple):
@@ -65,34 +63,6 @@ class Hygiene(NamedTuple):
                 found[change] = pattern
         return found
 
-    def check(self, diff: Iterable[Change], merge_base: str, head: str) -> list[Verdict]:
-        """Judges the net diff from the merge base to the head."""
-        if not (found := self.contaminants(diff)):
-            return []
-        paths = [change.path for change in found]
-        noun, code = ("code file", "code") if self.scope.artifact_pr else ("artifact", "artifact")
-        return [
-            Verdict(
-                Kind.PR_DIFF_CONTAMINATED,
-                f"{count(len(paths), noun)} in the PR",
-                to=("agent",),
-                head=head,
-                reasons=tuple(Reason(code, f"{c.path} matches {pattern}", c.path) for c, pattern in found.items()),
-                details={
-                    "paths": paths,
-                    "patterns": {change.path: pattern for change, pattern in found.items()},
-                    "cleanup": [
-                        *_commands("git rm --cached", [c.path for c in found if c.added]),
-                        *_commands(
-                            f"git restore --source={merge_base} --staged --worktree",
-                            [c.path for c in found if not c.added],
-                        ),
-                    ],
-                },
-                parts=tuple(paths),
-            )
-        ]
-
     def _residue(self, path: str) -> str | None:
         prose = is_prose(path)
         if not prose and (not path.lower().endswith(_DATA_SUFFIXES) or path.endswith(".schema.json")):
@@ -116,10 +86,3 @@ class Hygiene(NamedTuple):
 def _agent_file(rooted: str) -> str | None:
     files = (name for name in _AGENT_FILES if rooted.endswith("/" + name))
     return next(files, None) or next((f"{name}**" for name in _AGENT_FOLDERS if "/" + name in rooted), None)
-
-
-def _commands(prefix: str, paths: Sequence[str]) -> list[str]:
-    # To git a path is a pattern, even after `--`.
-    words = [shell_word(f":(literal){path}" if re.search(r"^:|[*?\[\\]", path) else path) for path in paths]
-    batches = (words[start : start + _PATHS_PER_COMMAND] for start in range(0, len(words), _PATHS_PER_COMMAND))
-    return [f"{prefix} -- {' '.join(batch)}" for batch in batches]

@@ -4,16 +4,16 @@ import time
 from collections.abc import Callable, Sequence
 from threading import Lock
 
+from anu_watcher.forges.remotes import Remotes
 from anu_watcher.model.config import Config
+from anu_watcher.model.delivery import FILES, PULL_REQUEST, Delivery
 from anu_watcher.model.errors import Postponed, Unavailable
-from anu_watcher.model.parcel import FILES, PULL_REQUEST, Parcel
 from anu_watcher.model.text import to_json
-from anu_watcher.outputs import notify, pull_request
+from anu_watcher.outputs import notify
 from anu_watcher.outputs.envelopes import hook_channels, notify_channels
 from anu_watcher.rules import secrets
 from anu_watcher.store.outbox import Outbox
 from anu_watcher.system.files import write_file
-from anu_watcher.system.github_api import GitHubApi
 from anu_watcher.system.log import log
 from anu_watcher.system.process import run_command
 
@@ -22,8 +22,8 @@ _SLOW_ATTEMPTS, _SLOW_PAUSE = 300, 900  # about three days, so that a weekend's 
 
 
 class Courier:
-    def __init__(self, config: Config, outbox: Outbox, api: GitHubApi) -> None:
-        self._config, self._outbox, self._api = config, outbox, api
+    def __init__(self, config: Config, outbox: Outbox, remotes: Remotes) -> None:
+        self._config, self._outbox, self._remotes = config, outbox, remotes
         self._hooks, self._urls = hook_channels(config), notify_channels(config)
         self._writing = Lock()
         self.changed: set[str] = set()  # tasks whose DELIVERY_FAILED begins or ends
@@ -55,7 +55,7 @@ class Courier:
         free = (p for p in self._outbox.waiting(channel) if not (p.is_order and being_judged(p.task_id)))
         return min((parcel.due_at for parcel in free), default=None)
 
-    def _attempt(self, parcels: Sequence[Parcel]) -> None:
+    def _attempt(self, parcels: Sequence[Delivery]) -> None:
         channel = parcels[0].channel
         quick = self._hooks[channel].attempts if channel in self._hooks else _QUICK_ATTEMPTS
         try:
@@ -75,7 +75,7 @@ class Courier:
                 if channel != FILES:
                     log("delivered", task=parcel.task_id, channel=channel, id=parcel.payload.get("id"))
 
-    def _failed(self, parcel: Parcel, cause: str, quick: int) -> None:
+    def _failed(self, parcel: Delivery, cause: str, quick: int) -> None:
         attempts = parcel.attempts + 1
         if parcel.channel == FILES:  # local and cheap, so it is never given up
             pause: float | None = min(0.25 * 2 ** min(attempts, 8), self._config.poll_seconds)
@@ -89,13 +89,13 @@ class Courier:
         if attempts == quick:
             self.changed.add(parcel.task_id)
 
-    def _send(self, channel: str, parcels: Sequence[Parcel]) -> None:
+    def _send(self, channel: str, parcels: Sequence[Delivery]) -> None:
         """A parcel for a hook or URL that has since left the config is dropped; its envelope is on disk."""
         payload = parcels[0].payload
         if channel == FILES:
             write_file(self._config.folder(payload["folder"]) / payload["name"], to_json(payload["content"], 2) + "\n")
         elif channel == PULL_REQUEST:
-            pull_request.send(self._api, payload)
+            self._remotes.send(payload)
         elif hook := self._hooks.get(channel):
             run_command(channel, hook.command, to_json(payload) + "\n", hook.timeout_seconds, self._config.workspace)
         elif url := self._urls.get(channel):

@@ -31,7 +31,7 @@ class Entry(Generic[T]):
         return digest(self.signature, self.content)
 
 
-class Folder(Generic[T]):
+class InputCache(Generic[T]):
     def __init__(self, path: Path, parse: Callable[[object, Path], T], limit: int) -> None:
         self.path, self._parse, self._limit = path, parse, limit
         self.entries: dict[str, Entry[T]] = {}

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from anu_watcher.forges.github import queries
+from anu_watcher.forges.github.api import GITHUB, GitHubApi, Json
 from anu_watcher.model.errors import TooLarge, Unavailable
 from anu_watcher.model.finding import MAX_FINDINGS
 from anu_watcher.model.text import digest
-from anu_watcher.sources.github import queries
-from anu_watcher.system.github_api import GITHUB, GitHubApi, Json
 
 Key = tuple[str, str | int]  # a repository, and a branch or a number
 CHECKS_UNREADABLE = "checksUnreadable"

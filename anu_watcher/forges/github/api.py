@@ -9,10 +9,10 @@ from typing import Any, NoReturn
 
 import httpx
 
+from anu_watcher.forges.github.budget import Budget
+from anu_watcher.forges.github.token import Tokens
 from anu_watcher.model.errors import Postponed, Unavailable
 from anu_watcher.model.text import excerpt
-from anu_watcher.system.budget import Budget
-from anu_watcher.system.token import Tokens
 
 GITHUB = "GitHub"
 Json = dict[str, Any]

@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 
 from anu_watcher.model.change import Change, Edit
 from anu_watcher.model.finding import Finding, Reading
-from anu_watcher.model.verdict import Reason
+from anu_watcher.model.reason import Reason, Tier
 from anu_watcher.rules import secrets
 from anu_watcher.rules.diff import credentials
 from anu_watcher.rules.diff.judge import Judge, Judgement
@@ -22,7 +22,9 @@ def examine(finding: Finding, reading: Reading, source: str | None, judge: Judge
     path = finding.path
     judgement = Judgement(list(_severity_reasons(reading)))
     for kind in secrets.find(finding.body).values():
-        judgement.reasons.append(Reason("credential", f"BLOCKING: the comment holds the value of a {kind}", path))
+        judgement.reasons.append(
+            Reason("credential", f"BLOCKING: the comment holds the value of a {kind}", path, tier=Tier.BLOCKING)
+        )
     if finding.edited_by:
         judgement.reasons.append(Reason("edited", f"{finding.edited_by} edited the reviewer's comment", path))
     prose = secrets.mask(reading.prose)
@@ -40,7 +42,9 @@ def examine(finding: Finding, reading: Reading, source: str | None, judge: Judge
         judgement.if_new = {name: why for name, why in judgement.if_new.items() if why.code == "credential"}
     else:
         for name in sorted(credentials.named_in_prose(prose)):
-            judgement.if_new.setdefault(name, Reason("credential", f"NET_NEW: the comment brings in {name}", path))
+            judgement.if_new.setdefault(
+                name, Reason("credential", f"NET_NEW: the comment brings in {name}", path, name, Tier.NET_NEW)
+            )
     return judgement
 
 

@@ -2,31 +2,34 @@
 
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from urllib.parse import quote
 
-from anu_watcher.model.config import GitHubSettings, account
+from anu_watcher.forges.forge import Report
+from anu_watcher.forges.github import write_back
+from anu_watcher.forges.github.api import GITHUB, GitHubApi, Json
+from anu_watcher.forges.github.batches import Batches
+from anu_watcher.forges.github.conversation import with_conversation
+from anu_watcher.forges.github.reader import Key, Reader, mark_of
+from anu_watcher.model.config import Config, account
+from anu_watcher.model.delivery import Delivery
 from anu_watcher.model.errors import Unavailable
-from anu_watcher.model.pull import Pull, Sighting, Target
+from anu_watcher.model.pull import Observation, Pull, Target
 from anu_watcher.model.remote import github_repo
-from anu_watcher.model.text import digest, nfc
+from anu_watcher.model.text import digest, nfc, shell_word
 from anu_watcher.reviewers.roster import Roster
-from anu_watcher.sources.github.batches import Batches
-from anu_watcher.sources.github.conversation import with_conversation
-from anu_watcher.sources.github.reader import Key, Reader, mark_of
 from anu_watcher.sources.mirror import Mirror
-from anu_watcher.system.github_api import GITHUB, GitHubApi, Json
 
 UNREADABLE = "unreadable"
+ACTIVITY_LAG = 30  # seconds for which GitHub may not know yet who pushed
 
 
 class GitHub:
-    def __init__(
-        self, settings: GitHubSettings, api: GitHubApi, roster: Roster, mirror: Callable[[str], Mirror]
-    ) -> None:
+    def __init__(self, config: Config, api: GitHubApi, roster: Roster, mirror: Callable[[str], Mirror]) -> None:
         self._api, self._roster, self._mirror = api, roster, mirror
-        self._reader = Reader(api, with_contexts=settings.commit_status)
+        self._reader = Reader(api, with_contexts=config.github.commit_status)
+        self._config = config
         self._polls, self._lookups = Batches(self._reader.marks), Batches(self._reader.candidates)
         self._looked_up: tuple[float, dict[Key, list[Json] | Unavailable]] = (0, {})
         self._outage: tuple[float, Unavailable] | None = None
@@ -46,7 +49,7 @@ class GitHub:
             for task, v in seen.items()
         }
 
-    def observe(self, target: Target, since: float) -> Sighting:
+    def observe(self, target: Target, since: float) -> Observation:
         if (outage := self._outage) and outage[0] >= since:
             raise Unavailable(outage[1].source, outage[1].cause, outage[1].advice)
         node = self._reader.detail(target.pr_id) if target.pr_id and not target.closed else None
@@ -56,11 +59,11 @@ class GitHub:
             chosen = self._choose(target, candidates, since) or node
             if not chosen or chosen["state"] != "OPEN":
                 ended = chosen and Pull("merged" if chosen["state"] == "MERGED" else "closed", chosen["headRefOid"])
-                return Sighting(digest(candidates), replace(ended, id=chosen["id"]) if ended and chosen else None)
+                return Observation(digest(candidates), replace(ended, id=chosen["id"]) if ended and chosen else None)
             node = self._reader.detail(chosen["id"])
         if node["state"] != "OPEN":
             raise Unavailable(GITHUB, "the pull request closed while it was read")
-        return Sighting(mark_of(node), with_conversation(self._fetched(target, node, since), node, self._roster))
+        return Observation(mark_of(node), with_conversation(self._fetched(target, node, since), node, self._roster))
 
     def pushers(self, target: Target, pull: Pull, accepted: str) -> set[str] | None:
         """Follows every push back from the head, since several can land between two polls."""
@@ -75,6 +78,12 @@ class GitHub:
             if (reached := push["before"]) == accepted:
                 return actors
         return None
+
+    def pusher_lag(self) -> float:
+        return ACTIVITY_LAG
+
+    def write_back(self, report: Report, posted: Mapping[str, str]) -> tuple[list[Delivery], dict[str, str]]:
+        return write_back.changes(report, posted, self._config, self._roster)
 
     def _candidates(self, target: Target, since: float) -> list[Json]:
         key, (swept_at, swept) = _key(target), self._looked_up
@@ -137,6 +146,7 @@ class GitHub:
             head_repo=head_repo,
             number=node["number"],
             url=node["url"],
+            merge_command=f"gh pr merge {shell_word(node['url'])} --match-head-commit {head}",
         )
 
 

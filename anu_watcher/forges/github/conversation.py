@@ -2,14 +2,17 @@
 
 from dataclasses import replace
 
+from anu_watcher.forges.github.api import Json
+from anu_watcher.forges.github.reader import CHECKS_UNREADABLE
+from anu_watcher.forges.github.write_back import STATUS_CONTEXT
 from anu_watcher.model.config import account
 from anu_watcher.model.finding import Finding
-from anu_watcher.model.pull import STATUS_CONTEXT, Checks, OpenThread, Pull
-from anu_watcher.model.text import digest, nfc
+from anu_watcher.model.pull import Checks, FailedCheck, Notice, Pull, Review
+from anu_watcher.model.text import digest, nfc, shell_word
 from anu_watcher.reviewers.review_body import embedded_findings, notice
 from anu_watcher.reviewers.roster import Reviewer, Roster
-from anu_watcher.sources.github.reader import CHECKS_UNREADABLE
-from anu_watcher.system.github_api import Json
+
+_RESOLVE = "gh api graphql -f query='mutation($id:ID!){resolveReviewThread(input:{threadId:$id}){thread{id}}}' -f id="
 
 
 def with_conversation(pull: Pull, node: Json, roster: Roster) -> Pull:
@@ -31,10 +34,12 @@ def with_conversation(pull: Pull, node: Json, roster: Roster) -> Pull:
             continue
         if not first or not (reviewer := reviewer_of(first)):
             if not thread["isResolved"]:
-                others.append(OpenThread(_name(first and first["author"]), thread["path"], first and first["url"]))
+                author = _name(first and first["author"])
+                body, url = (first["body"], first["url"]) if first else ("", None)
+                others.append(Finding(thread["id"], thread["id"], "thread", author, thread["path"], body, url=url))
             continue
         commit = (first["originalCommit"] or {}).get("oid")
-        reviews += [(reviewer.login, commit)] if commit else []
+        reviews += [Review(reviewer.login, commit)] if commit else []
         findings.append(
             Finding(
                 key=thread["id"],
@@ -49,6 +54,7 @@ def with_conversation(pull: Pull, node: Json, roster: Roster) -> Pull:
                 resolved_by=thread["resolvedBy"] and account(thread["resolvedBy"]["login"]),
                 edited_by=edited_by(first),
                 url=first["url"],
+                resolve_command=_RESOLVE + shell_word(thread["id"]),
             )
         )
     for review in node["reviews"]["nodes"]:
@@ -57,9 +63,9 @@ def with_conversation(pull: Pull, node: Json, roster: Roster) -> Pull:
             continue
         commit = (review["commit"] or {}).get("oid")
         if said := notice(review["body"]):
-            notices.append(f"{reviewer.login}: {said}")
+            notices.append(Notice(reviewer.login, said))
         elif commit and review["state"] != "DISMISSED" and not edited_by(review):
-            reviews.append((reviewer.login, commit))
+            reviews.append(Review(reviewer.login, commit))
         places: list[object] = []
         for path, lines, text in embedded_findings(review["body"]):
             places.append((path, lines))
@@ -68,13 +74,14 @@ def with_conversation(pull: Pull, node: Json, roster: Roster) -> Pull:
             findings.append(replace(found, edited_by=edited_by(review), url=review["url"]))
     for comment in filter(None, (node["comments"] or {}).get("nodes") or []):
         if (reviewer := reviewer_of(comment)) and (said := notice(comment["body"])):
-            notices.append(f"{reviewer.login}: {said}")
+            notices.append(Notice(reviewer.login, said))
     return replace(
         pull,
         checks=_checks(node, pull.head),
         findings=tuple(findings),
         other_threads=tuple(others),
         reviews=tuple(dict.fromkeys(reviews)),
+        askable_reviewers=tuple(sorted({review.reviewer for review in reviews})),
         notices=tuple(notices[-1:]),
     )
 
@@ -94,15 +101,15 @@ def _lines(thread: Json) -> tuple[int, int] | None:
 
 def _checks(node: Json, head: str) -> Checks:
     if node.get(CHECKS_UNREADABLE):
-        return "unreadable"
+        return Checks(readable=False)
     if not (rollup := node["statusCheckRollup"]):
-        return "absent"
+        return Checks()
     if (rollup["commit"] or {}).get("oid") != head:
-        return "pending"
+        return Checks(pending=("checks",))
     states = {rollup["state"]}
     if "contexts" in rollup:  # our own status is part of the rollup, and is no evidence
         others = (each for each in rollup["contexts"]["nodes"] if each.get("context", "").lower() != STATUS_CONTEXT)
         states = {each.get("state") or each["conclusion"] or "PENDING" for each in others}
     if states - {"SUCCESS", "NEUTRAL", "SKIPPED", "PENDING", "EXPECTED"}:
-        return "failing"
-    return "pending" if states & {"PENDING", "EXPECTED"} else "passing" if states else "absent"
+        return Checks(failed=(FailedCheck("checks"),))
+    return Checks(pending=("checks",)) if states & {"PENDING", "EXPECTED"} else Checks(passed=len(states))

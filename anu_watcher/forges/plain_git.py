@@ -1,9 +1,11 @@
 """Plain git, where the branch is the pull request."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from anu_watcher.forges.forge import Report
+from anu_watcher.model.delivery import Delivery
 from anu_watcher.model.errors import Unavailable
-from anu_watcher.model.pull import Pull, Sighting, Target
+from anu_watcher.model.pull import Observation, Pull, Target
 from anu_watcher.sources.mirror import Mirror
 
 
@@ -15,30 +17,36 @@ class PlainGit:
         listing = self._mirror.list_remote()
         return {each.task_id: _mark(each, listing.tips, each.base_branch or listing.default_branch) for each in targets}
 
-    def observe(self, target: Target, since: float) -> Sighting:
+    def observe(self, target: Target, since: float) -> Observation:
         tips = self._mirror.refresh(since)
         base_branch = target.base_branch or self._mirror.default_branch()
         mark, head = _mark(target, tips, base_branch), tips.get(target.branch)
         if not head and not target.last_head:
-            return Sighting(mark)
+            return Observation(mark)
         if not base_branch or not (base := tips.get(base_branch)):
             cause = f"the remote has no branch {base_branch}" if base_branch else "the remote has no default branch"
             raise Unavailable(f"the base of {target.task_id}", cause, "Set base_branch in the handoff")
         if head and self._mirror.merge_bases(base, head) != [head]:
-            return Sighting(mark, Pull("open", head, base, base_branch))
+            return Observation(mark, Pull("open", head, base, base_branch))
         last = target.last_head and self._mirror.commit(target.last_head)
         last_was_merged = bool(last and self._mirror.is_ancestor(last, base))
         if not head and last and last_was_merged:
-            return Sighting(mark, Pull("merged", self._merged_head(last, base)))
+            return Observation(mark, Pull("merged", self._merged_head(last, base)))
         if not head:
-            return Sighting(mark, Pull("closed", target.last_head or ""))
+            return Observation(mark, Pull("closed", target.last_head or ""))
         if last_was_merged or not self._on_mainline(head, base):
-            return Sighting(mark, Pull("merged", head))
+            return Observation(mark, Pull("merged", head))
         # It has no commits of its own: not yet, or not any more.
-        return Sighting(mark, Pull("open", head, base, base_branch) if target.last_head else None)
+        return Observation(mark, Pull("open", head, base, base_branch) if target.last_head else None)
 
     def pushers(self, target: Target, pull: Pull, accepted: str) -> set[str] | None:
         return None
+
+    def pusher_lag(self) -> float:
+        return 0
+
+    def write_back(self, report: Report, posted: Mapping[str, str]) -> tuple[list[Delivery], dict[str, str]]:
+        return [], dict(posted)
 
     def _merged_head(self, last_seen: str, base: str) -> str:
         """The branch may have been pushed again, merged and deleted between two polls. The merge commit tells."""

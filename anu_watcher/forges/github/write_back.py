@@ -1,15 +1,19 @@
 """The verdict, shown on the pull request. Nothing here names a path on the watcher's host."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from anu_watcher.model.pull import STATUS_CONTEXT
+from anu_watcher.forges.forge import Report
+from anu_watcher.forges.github.api import GitHubApi
+from anu_watcher.model.config import Config
+from anu_watcher.model.delivery import PULL_REQUEST, Delivery
 from anu_watcher.model.status import Condition
-from anu_watcher.model.text import printable
+from anu_watcher.model.text import digest, printable
 from anu_watcher.model.verdict import Kind, Topic
-from anu_watcher.system.github_api import GitHubApi
+from anu_watcher.reviewers.roster import Roster
 
+STATUS_CONTEXT = "anu-watcher"
 _BLOCKING = (
     Kind.HEAD_ADVANCE_UNAUTHORIZED,
     Kind.HEAD_DIVERGED,
@@ -19,6 +23,33 @@ _BLOCKING = (
 )
 _ABOUT_THE_REPOSITORY = (Topic.HEAD, Topic.FINDINGS, Topic.WHOLE_DIFF, Topic.HYGIENE, Topic.READINESS, Topic.SILENCE)
 _MAX_COMMENT = 60_000
+
+
+def changes(
+    report: Report, posted: Mapping[str, str], config: Config, roster: Roster
+) -> tuple[list[Delivery], dict[str, str]]:
+    """What GitHub should be told that differs from what it was told last, and the new record of that."""
+    settings, pull, conditions = config.github, report.pull, report.conditions
+    now_posted = dict(posted)
+    wanted = {}
+    if not report.handoffs_readable and settings.commit_status and report.last_head and "status" in posted:
+        wanted["status"] = status(posted["repo"], report.last_head, conditions, vouched=False)
+    if pull and pull.repo and pull.number:
+        now_posted["repo"] = pull.repo
+        if settings.commit_status:
+            wanted["status"] = status(pull.repo, pull.head, conditions, report.vouched)
+        tag = digest(pull.id, config.state_dir)
+        if settings.comment and (conditions or "comment" in posted):
+            wanted["comment"] = comment(pull.repo, pull.number, tag, summary(conditions))
+        for login in report.reviewers_to_ask:
+            if settings.request_review and (command := roster.by_login[login].review_command):
+                wanted[login] = comment(pull.repo, pull.number, digest(tag, login, pull.head), command)
+    deliveries = [
+        Delivery(report.task_id, PULL_REQUEST, payload, slot=f"{report.task_id} {what}")
+        for what, payload in wanted.items()
+        if posted.get(what) != digest(payload)
+    ]
+    return deliveries, now_posted | {what: digest(payload) for what, payload in wanted.items()}
 
 
 def status(repo: str, head: str, conditions: Sequence[Condition], vouched: bool) -> dict[str, Any]:

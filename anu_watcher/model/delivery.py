@@ -8,7 +8,7 @@ PULL_REQUEST = "GitHub write-back"
 
 
 @dataclass(frozen=True)
-class Parcel:
+class Delivery:
     task_id: str
     channel: str
     payload: dict[str, Any]

@@ -1,0 +1,41 @@
+"""What the watcher asks of a forge."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from anu_watcher.model.delivery import Delivery
+from anu_watcher.model.pull import Observation, Pull, Target
+from anu_watcher.model.status import Condition
+
+
+@dataclass(frozen=True)
+class Report:
+    """How a pull request stands after a pass, for a forge to show on it."""
+
+    task_id: str
+    pull: Pull | None  # None while it cannot be read, or is not open
+    last_head: str | None
+    handoffs_readable: bool
+    conditions: Sequence[Condition]
+    vouched: bool  # the head is the accepted one, and everything about it could be read
+    reviewers_to_ask: Sequence[str]
+
+
+class Forge(Protocol):
+    """Each method that reads raises Unavailable when it cannot tell."""
+
+    def sweep(self, targets: Sequence[Target]) -> dict[str, str]:
+        """A cheap mark for each task, which changes when its pull request does."""
+
+    def observe(self, target: Target, since: float) -> Observation:
+        """The pull request as of the monotonic time `since` or later, with its commits in the mirror."""
+
+    def pushers(self, target: Target, pull: Pull, accepted: str) -> set[str] | None:
+        """Everyone who pushed between the accepted head and the PR's, or None if that is not known."""
+
+    def pusher_lag(self) -> float:
+        """The seconds for which it is worth asking again who pushed."""
+
+    def write_back(self, report: Report, posted: Mapping[str, str]) -> tuple[list[Delivery], dict[str, str]]:
+        """The deliveries that bring the PR's page up to date, and what to pass as `posted` next time. No I/O."""

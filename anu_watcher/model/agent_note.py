@@ -1,0 +1,21 @@
+"""What an agent, or its launcher, tells the watcher. A note can hold a task back, and authorizes nothing."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from anu_watcher.model.handoff import task_id
+from anu_watcher.model.validation import tidy
+
+MAX_NOTE_TEXT = 4000
+
+
+@dataclass(frozen=True)
+class AgentNote:
+    task_id: str
+    id: str
+    kind: Literal["ask", "exit"]
+    text: str  # the agent's question, or how its process ended
+    markers: tuple[str, ...] = ()  # those that it disputes, or that its order carried
+
+    def __post_init__(self) -> None:
+        tidy(self, task_id=task_id(self.task_id), text=self.text[:MAX_NOTE_TEXT])

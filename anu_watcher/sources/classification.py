@@ -1,0 +1,36 @@
+"""Classifies one finding, for the daemon and for `classify` alike."""
+
+from dataclasses import dataclass
+
+from anu_watcher.model.finding import Finding
+from anu_watcher.model.reason import Reason
+from anu_watcher.model.scope import Scope
+from anu_watcher.reviewers.roster import Roster
+from anu_watcher.rules.diff.judge import Judge
+from anu_watcher.rules.findings import classifier
+from anu_watcher.sources import edits
+from anu_watcher.system.git import Git
+
+
+@dataclass(frozen=True)
+class Checkouts:
+    """Where to look up the code that a finding is about."""
+
+    git: Git
+    reviewed: str
+    accepted: str
+
+
+@dataclass(frozen=True)
+class Classifier:
+    judge: Judge
+    roster: Roster
+    max_fix_lines: int
+
+    def classify(self, finding: Finding, scope: Scope, code: Checkouts | None) -> tuple[str | None, list[Reason]]:
+        """The finding's severity, and what its words and code say against a micro-fix. Its path is judged apart."""
+        reading = self.roster.read(finding.reviewer, finding.body, finding.severity)
+        source = edits.file_at(code.git, code.reviewed, finding.path) if code else None
+        judgement = classifier.examine(finding, reading, source, self.judge, self.max_fix_lines)
+        in_use = edits.in_use(code.git, code.accepted, judgement.if_new) if code else set()
+        return reading.severity, judgement.given(in_use)
