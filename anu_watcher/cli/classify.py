@@ -62,7 +62,11 @@ def classify(file: BinaryIO, expected: tuple[str, ...], as_json: bool) -> None:
         verdict: str = Kind.CHAIR_REQUIRED if reasons else Kind.EXPECTED_FILES_MICRO_FIX
         if settings.second_opinion and not reasons:
             try:
-                verdict = Kind.CHAIR_REQUIRED if (reasons := second_opinion.ask(settings, finding)) else verdict
+                verdict = (
+                    Kind.CHAIR_REQUIRED
+                    if (reasons := second_opinion.ask(settings, second_opinion.about_finding(finding)))
+                    else verdict
+                )
             except Unavailable as failure:
                 verdict, reasons, status = "UNKNOWN", [Reason("second_opinion", str(failure))], status or COULD_NOT_TELL
         shown = secrets.mask_all([reason.shown() for reason in reasons])
