@@ -7,9 +7,9 @@ import click
 
 from anu_watcher.cli.settings import config_file
 from anu_watcher.cli.terminal import say
-from anu_watcher.model.config import FOLDERS
 from anu_watcher.model.errors import InputError
 from anu_watcher.model.text import to_json
+from anu_watcher.outputs.folders import make_folders
 from anu_watcher.sources.settings import default_config_file, load_config
 from anu_watcher.system.files import write_file
 
@@ -42,7 +42,7 @@ def init(workspace: Path | None) -> None:
         write_file(file, text)
         say(f"Wrote {file}")
     config = load_config(file)
-    for name in FOLDERS:
-        config.folder(name).mkdir(parents=True, exist_ok=True)
+    if failures := make_folders(config):
+        raise failures[0]
     say(f"The workspace is {config.workspace}")
     say("Next: `anu-watcher track` a task, `anu-watcher doctor`, and `anu-watcher run`.")

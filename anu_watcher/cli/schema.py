@@ -3,7 +3,7 @@
 import click
 
 from anu_watcher.model.callback import Callback
-from anu_watcher.model.config import Config
+from anu_watcher.model.config import Settings
 from anu_watcher.model.findings_file import FindingEntry
 from anu_watcher.model.handoff import Handoff
 from anu_watcher.model.messages import Envelope, Marker
@@ -16,7 +16,7 @@ _MODELS = {
     "callback": Callback,
     "marker": Marker,
     "envelope": Envelope,
-    "config": Config,
+    "config": Settings,
 }
 
 

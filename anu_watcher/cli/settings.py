@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from anu_watcher.model.config import Config
+from anu_watcher.model.config import Config, Folders
 from anu_watcher.model.errors import InputError
-from anu_watcher.sources.settings import default_config_file, find_config, load_config
+from anu_watcher.sources.settings import default_config_file, find_config, load_config, load_folders
 
 
 def config_file() -> Path | None:
@@ -27,3 +27,8 @@ def required_config_file() -> Path:
 
 def required_config() -> Config:
     return load_config(required_config_file())
+
+
+def required_folders() -> Folders:
+    """For a command that only has to find the state or a handoff, and so need not load pydantic."""
+    return load_folders(required_config_file())

@@ -10,6 +10,7 @@ from anu_watcher.model.paths import repo_path
 from anu_watcher.model.validation import nearest, tidy, unknown_keys, validate_quickly
 
 Recipient = Literal["agent", "chair", "collector"]
+SECOND_OPINION_CLIS = ("claude", "codex", "gemini")
 
 
 def require_positive(model: object, *names: str) -> None:
@@ -25,6 +26,8 @@ class GitHubSettings:
     comment: bool = False
     request_review: bool = False
     chairs: tuple[str, ...] = ()
+    token_file: Path = Path("github-token")
+    token_command: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.api_url.startswith(("https://", "http://")) or "@" in self.api_url:
@@ -57,18 +60,23 @@ class FindingSettings:
         "**/anu-watcher/config.toml",
         "**/.anu-watcher/**",
     )
-    second_opinion: tuple[str, ...] = ()
+    always_expected: tuple[str, ...] = ()
+    second_opinion: tuple[str, ...] | str = ()  # a command, or the name of a coding agent's CLI
     second_opinion_seconds: float = 60
 
     def __post_init__(self) -> None:
         require_positive(self, "max_fix_lines", "second_opinion_seconds")
         tidy(self, protected_paths=tuple(repo_path(path, "protected_paths") for path in self.protected_paths))
+        tidy(self, always_expected=tuple(repo_path(path, "always_expected") for path in self.always_expected))
+        if isinstance(self.second_opinion, str) and self.second_opinion not in SECOND_OPINION_CLIS:
+            raise FieldError("second_opinion", "should be claude, codex or gemini, or a command as a list of words")
 
 
 @dataclass(frozen=True)
 class HeadAdvanceSettings:
     default_rounds: int = 0
     pin_on: Literal["pr_open", "callback"] = "pr_open"
+    rewrites: Literal["ask", "judge"] = "ask"
 
     def __post_init__(self) -> None:
         if self.default_rounds < 0:
@@ -122,15 +130,27 @@ class Hook:
 @dataclass(frozen=True)
 class ReviewerSettings:
     login: str
-    id: int
-    format: Literal["gemini", "coderabbit", "codex", "cursor", "copilot", "plain"] | None = None
+    id: int | None = None
+    format: str | None = None
     review_command: str | None = None
+    reviews_each_push: bool | None = None
 
 
 @dataclass(frozen=True)
-class Config:
+class Folders:
+    """Where the watcher's files lie, which is all that most commands need to know."""
+
     workspace: Path = Path()
     state_dir: Path = Path(".anu-watcher")
+
+    def folder(self, name: str) -> Path:
+        return self.workspace / "memory" / name
+
+
+@dataclass(frozen=True)
+class Settings(Folders):
+    """Everything that config.toml may hold."""
+
     poll_seconds: float = 10
     stall_minutes: float = 60
     retention_days: float = 30
@@ -151,22 +171,26 @@ class Config:
     def retention_seconds(self) -> float:
         return self.retention_days * 86400
 
-    def folder(self, name: str) -> Path:
-        return self.workspace / "memory" / name
+
+@dataclass(frozen=True)
+class Config(Settings):
+    """The settings, with their paths made absolute, and the file that they came from."""
+
+    file: Path | None = field(default=None, compare=False)
 
 
 LOG_NAME = "watcher.log"
-INPUT_FOLDERS = ("handoffs", "findings", "callbacks")
+INPUT_FOLDERS = ("handoffs", "findings", "callbacks", "agent-notes")
 EVIDENCE_FOLDERS = ("reports", "artifacts")
 OUTPUT_FOLDERS = ("events", "envelopes", "ledger")
 FOLDERS = (*INPUT_FOLDERS, *EVIDENCE_FOLDERS, *OUTPUT_FOLDERS)
 
 
 def parse_config(data: dict[str, object], file: Path) -> Config:
-    for prefix, key, settings in unknown_keys(Config, data):
+    for prefix, key, settings in unknown_keys(Settings, data):
         hint = f"; did you mean {prefix}{known}?" if (known := nearest(key, settings, 0.4)) else ""
         raise InputError(f"is not a setting{hint}", file, prefix + key)
-    config = validate_quickly(Config, data, file)
+    config = Config(**vars(validate_quickly(Settings, data, file)), file=file)
 
     def place(path: Path | str) -> Path:
         return Path(os.path.normpath(file.parent / os.path.expanduser(path)))
@@ -175,13 +199,16 @@ def parse_config(data: dict[str, object], file: Path) -> Config:
         return (str(place(words[0])), *words[1:]) if words and "/" in words[0] else words
 
     findings = config.findings
+    opinion = findings.second_opinion
+    if not isinstance(opinion, str):
+        opinion = command(opinion)
+    github = config.github
     return replace(
         config,
         workspace=place(config.workspace),
         state_dir=place(config.state_dir),
-        findings=replace(
-            findings, cues=findings.cues and place(findings.cues), second_opinion=command(findings.second_opinion)
-        ),
+        findings=replace(findings, cues=findings.cues and place(findings.cues), second_opinion=opinion),
+        github=replace(github, token_file=place(github.token_file), token_command=command(github.token_command)),
         location=LocationSettings(tuple(str(place(root)) for root in config.location.volatile_roots)),
         hooks=tuple(replace(hook, command=command(hook.command)) for hook in config.hooks),
     )

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from anu_watcher.model.config import Config, parse_config
+from anu_watcher.model.config import Config, Folders, parse_config
 from anu_watcher.system.files import read_toml
 
 
@@ -20,3 +20,7 @@ def find_config(named: Path | None) -> Path | None:
 
 def load_config(file: Path) -> Config:
     return parse_config(read_toml(file), file)
+
+
+def load_folders(file: Path) -> Folders:
+    return load_config(file)

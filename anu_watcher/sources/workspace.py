@@ -11,6 +11,7 @@ from threading import RLock
 from typing import Any
 
 from anu_watcher.model import remote as remotes
+from anu_watcher.model.agent_note import parse_agent_note
 from anu_watcher.model.callback import Received, parse_callback
 from anu_watcher.model.chain import Chain, Place, Task
 from anu_watcher.model.config import Config
@@ -29,8 +30,9 @@ class Workspace:
         self._handoffs = InputCache(config.folder("handoffs"), parse_handoff, MIB)
         self._findings = InputCache(config.folder("findings"), parse_findings, 16 * MIB)
         self._callbacks = InputCache(config.folder("callbacks"), parse_callback, MIB)
+        self._notes = InputCache(config.folder("agent-notes"), parse_agent_note, MIB)
         self._folders: dict[Path, InputCache[Any]] = {
-            f.path: f for f in (self._handoffs, self._findings, self._callbacks)
+            f.path: f for f in (self._handoffs, self._findings, self._callbacks, self._notes)
         }
         self._owners: dict[str, str] = {place.file: task for task, place in places.items()}  # file: task
         self._files: dict[str, set[Path]] = defaultdict(set)
@@ -94,9 +96,9 @@ class Workspace:
         if folder is self._findings:
             new = nfc(file.stem)
         elif entry.value:
-            new = entry.value.task_id if folder is self._handoffs else entry.value.callback.task_id
+            new = entry.value.task_id if folder is not self._callbacks else entry.value.callback.task_id
         else:
-            new = old or self._likely_owner(entry, folder is self._callbacks)
+            new = old or self._likely_owner(entry, folder is not self._handoffs)
         self._owners[str(file)] = new
         self._files[new].add(file)
         return [new, old or new]
@@ -124,13 +126,13 @@ class Workspace:
         return affected
 
     def _assemble(self, task: str) -> Task | None:
-        handoffs, findings, callbacks = (
+        handoffs, findings, callbacks, notes = (
             [folder.entries[file.name] for file in sorted(self._files[task]) if file.parent == folder.path]
             for folder in self._folders.values()
         )
         newest = max((entry for entry in callbacks if entry.value), key=lambda e: (e.written_at, e.path), default=None)
         current = [entry for entry in callbacks if not newest or entry.written_at >= newest.written_at]
-        problems = [entry.error for entry in (*handoffs, *findings, *current) if entry.error]
+        problems = [entry.error for entry in (*handoffs, *findings, *current, *notes) if entry.error]
         if not handoffs:
             # What a task leaves behind when its handoff is removed is no mistake.
             since = time.time() - self._config.retention_seconds
@@ -153,7 +155,8 @@ class Workspace:
             findings_version=_version(findings),
             callback=_stamped(newest) if newest else None,
             problems=tuple(problems),
-            callbacks_version=_version(callbacks),
+            callbacks_version=_version([*callbacks, *notes]),
+            agent_notes=tuple(note.value for note in sorted(notes, key=lambda note: note.written_at) if note.value),
         )
 
     def _place(self, handoff: Handoff, file: Path) -> Place:
