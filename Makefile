@@ -20,10 +20,10 @@ lint: .venv/installed-dev
 
 bench: .venv/installed-dev $(SCHEMA)
 	$(PIP) pre-commit lefthook
-	$(BIN)/python -m benchmarks $(ONLY)
+	FINDINGS="$(FINDINGS)" COMMITS="$(COMMITS)" REPOSITORIES="$(REPOSITORIES)" $(BIN)/python -m benchmarks $(ONLY)
 
 train: .venv/installed-dev
-	$(BIN)/python -m training
+	$(BIN)/python -m training $(DATA)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

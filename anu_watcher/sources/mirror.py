@@ -11,12 +11,13 @@ from threading import Event, Lock, Thread
 from typing import NamedTuple, cast
 
 import git
+from cachetools import LRUCache, cachedmethod
 
 from anu_watcher.model.errors import TooLarge, Unavailable
 from anu_watcher.model.remote import is_local
 from anu_watcher.model.text import digest, nfc, without_credentials
 from anu_watcher.system.answer_cache import AnswerCache
-from anu_watcher.system.git import Answer, Git
+from anu_watcher.system.git import NO_USER_SETTINGS, Answer, Git, Merge
 from anu_watcher.system.log import log
 from anu_watcher.system.process import Process
 
@@ -25,7 +26,6 @@ FETCH_SECONDS = 120
 FIRST_FETCH_SECONDS = 600
 _REBUILD_PAUSE = 30
 _PROGRESS_SECONDS = 3
-_NO_USER_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "XDG_CONFIG_HOME": os.devnull}  # they could change a diff
 _ADVICE = "Check that the watcher's account can run `git ls-remote` on it"
 
 # For a URL: the settings and environment that authenticate a fetch from it.
@@ -53,7 +53,10 @@ class Mirror(Git):
         self._fresh_at = self._rebuilt_at = float("-inf")
         self._failure: tuple[float, Unavailable] | None = None
         self._damaged = False
+        self._followed: set[str] = set()
         self._fetching, self._creating = Lock(), Lock()
+        self._merges: LRUCache[object, Merge] = LRUCache(4096)
+        self._merges_lock = Lock()
 
     def _spawn(self, command: list[str], env: dict[str, str]) -> Process:
         try:
@@ -67,12 +70,24 @@ class Mirror(Git):
         if answer := _answers.get(question := (str(self.git_dir), *args, stdin)):
             return answer
         try:
-            answer = self.run(*args, fine=fine, stdin=stdin, env=_NO_USER_SETTINGS)
+            answer = self.run(*args, fine=fine, stdin=stdin, env=NO_USER_SETTINGS)
         except Unavailable as error:
             self._damaged |= not isinstance(error, TooLarge) and not _timed_out(error)
             raise
         _answers.keep(question, answer)
         return answer
+
+    @cachedmethod(lambda self: self._merges, lock=lambda self: self._merges_lock)
+    def merge(self, ours: str, theirs: str, attributes_from: str, fork: str | None = None) -> Merge:
+        return super().merge(ours, theirs, attributes_from, fork)
+
+    def tip(self, branch: str, since: float) -> str | None:
+        """The branch's tip on the remote, as of `since` or later, with its commits fetched. None if it has none."""
+        return self.refresh(since, branch).get(branch)
+
+    def follow(self, *branches: str) -> None:
+        """Says that these branches will be asked for, so that one fetch can serve them all."""
+        self._followed.update(branches)
 
     def surely_descends(self, old: str, new: str) -> bool:
         """False too when a commit is missing, which saves asking about that first."""
@@ -95,8 +110,9 @@ class Mirror(Git):
     def default_branch(self) -> str | None:
         return (self._listing or self.list_remote()).default_branch
 
-    def refresh(self, since: float) -> dict[str, str]:
+    def refresh(self, since: float, *branches: str) -> dict[str, str]:
         """Every branch's tip, as of `since` or later. All who wait for one fetch share it, and its failure."""
+        self.follow(*branches)
         with self._fetching:
             if self._fresh_at >= since and not self._damaged and self.git_dir.is_dir():
                 return self.tips
@@ -200,6 +216,8 @@ class Mirror(Git):
             except (OSError, git.GitError) as error:
                 raise Unavailable(self.name, f"its mirror cannot be made: {error}", "Check state_dir") from None
             self.tips, self._fresh_at = {}, float("-inf")
+            with self._merges_lock:
+                self._merges.clear()
 
 
 def _timed_out(error: Unavailable) -> bool:

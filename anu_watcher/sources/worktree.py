@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from anu_watcher.model.errors import InputError
@@ -60,6 +60,28 @@ class Worktree(Git):
     def event_folders(self) -> dict[Path, bool]:
         heads = {self.git_dir: False} if self.role == "main" else {self.git_dir.parent: True}
         return heads | {self.common_dir / ("reftable" if self._has_reftable else "refs"): True}
+
+    def lend_objects(self) -> dict[str, str]:
+        """New objects go to a temporary folder that lasts as long as this object, and never to the agent's."""
+        objects = {
+            "GIT_OBJECT_DIRECTORY": self._new_objects,
+            "GIT_SHALLOW_FILE": str(self.common_dir / "shallow"),
+        }
+        self._environment |= objects
+        return objects
+
+    @cached_property
+    def _new_objects(self) -> str:
+        from shutil import rmtree
+        from tempfile import mkdtemp
+        from weakref import finalize
+
+        folder = mkdtemp(prefix="anu-watcher-")
+        finalize(self, rmtree, folder, ignore_errors=True)
+        alternates = Path(folder, "info", "alternates")
+        alternates.parent.mkdir()
+        alternates.write_bytes(bytes(self.common_dir / "objects"))
+        return folder
 
     def _rebasing(self) -> str:
         """A rebase detaches HEAD for a moment, without leaving its branch."""
