@@ -28,16 +28,16 @@ class Cues:
         """Later files extend earlier ones; a concept with `replace` starts afresh, and the scorer leaves it alone."""
         self.version = digest(files, weights)
         words: dict[str, list[str]] = defaultdict(list)
-        self._concepts: list[tuple[str, Concept]] = []
+        self.concepts: list[tuple[str, Concept]] = []
         for file in files:
             for group, phrases in file.words.items():
                 words[f"@{group}"] += phrases
             for name, concept in file.concepts.items():
                 self._add(name, concept)
-        self._scorer = Scorer(weights, silenced={name for name, concept in self._concepts if concept.replace})
+        self._scorer = Scorer(weights, silenced={name for name, concept in self.concepts if concept.replace})
 
         self._by_first_term: dict[str, list[_Cue]] = defaultdict(list)
-        for name, concept in self._concepts:
+        for name, concept in self.concepts:
             for text in (*concept.cues, *concept.strong_hints, *concept.weak_hints):
                 pattern = Pattern(text)
                 if fault := pattern.fault(words):
@@ -53,11 +53,11 @@ class Cues:
         earlier = self._named(name)
         if concept.replace and not earlier:
             raise FieldError(f"concepts.{name}", "there is no shipped concept of this name to replace")
-        self._concepts = [each for each in self._concepts if not (concept.replace and each[0] == name)]
-        self._concepts.append((name, concept.following(earlier) if earlier else concept))
+        self.concepts = [each for each in self.concepts if not (concept.replace and each[0] == name)]
+        self.concepts.append((name, concept.following(earlier) if earlier else concept))
 
     def _named(self, name: str) -> Concept | None:
-        return next((concept for each, concept in self._concepts if each == name), None)
+        return next((concept for each, concept in self.concepts if each == name), None)
 
     def read(self, path: str, prose: str) -> tuple[list[Sentence], list[Reason]]:
         """The sentences, each with its hints, and one reason for each concept that a cue decides."""
@@ -88,7 +88,7 @@ class Cues:
     def in_code(self, path: str, removed: Sequence[str], added: Sequence[str]) -> Iterator[Reason]:
         """A sign counts when the change makes it more or less frequent, so mending a line that has one passes."""
         old, new, to_test = Code(removed), Code(added), is_test(path)
-        for name, concept in self._concepts:
+        for name, concept in self.concepts:
             if not concept.applies(to_test):
                 continue
             gained = new.beyond(old, concept.added + concept.changed)
