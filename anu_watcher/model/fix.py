@@ -26,3 +26,4 @@ class JudgedFix:
     objections: tuple[Reason, ...] = ()
     lines: int = 0  # those that count against the budget
     sensitive_places: tuple[str, ...] = ()  # touched without an objection, for the ready message
+    comments_only: frozenset[str] = frozenset()  # YAML files whose meaning is unchanged

@@ -33,10 +33,11 @@ class Judge:
     cues: Cues
     protected: tuple[str, ...]
 
-    def path_reasons(self, path: str, scope: Scope) -> Iterator[Reason]:
+    def path_reasons(self, path: str, scope: Scope, comments_only: bool = False) -> Iterator[Reason]:
         if not matching(scope.expected, path):
             yield Reason("outside_expected_files", f"{path} is not among the expected files", path)
-        if pattern := matching((*scope.forbidden, *self.protected), path):
+        protected = () if comments_only else self.protected
+        if pattern := matching((*scope.forbidden, *protected), path):
             yield Reason("critical7", f"protected path: {path} matches {pattern}", path, Concern.PROTECTED_PATH)
         if credentials.is_secret_file(path):
             yield Reason(
