@@ -1,9 +1,10 @@
 """The command line. Commands load only when they run, and this is the one place where errors become exit statuses."""
 
+import os
 import sys
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -12,64 +13,95 @@ from anu_watcher.model.errors import FieldError, InputError, Unavailable
 from anu_watcher.model.validation import nearest
 from anu_watcher.system.git import forget_calling_repository
 
-# Heading: each command with its module.
 _SECTIONS = {
-    "See": {"status": "status", "inbox": "inbox", "explain": "explain", "logs": "logs", "wait": "status"},
-    "Decide": dict.fromkeys(("authorize", "revoke", "approve", "dismiss", "recheck"), "decide"),
-    "In a pipeline": {name: name for name in ("track", "preflight", "envelope", "classify", "schema")},
-    "Set up and run": {name: name for name in ("demo", "init", "doctor", "install", "run")},
+    "See": ("status", "inbox", "explain", "logs", "wait"),
+    "Decide": ("authorize", "revoke", "approve", "dismiss", "recheck"),
+    "For agents": ("ask", "launch"),
+    "In a pipeline": ("track", "preflight", "envelope", "classify", "schema"),
+    "Set up and run": ("demo", "init", "doctor", "install", "run"),
 }
-_MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
+_COMMANDS = [name for section in _SECTIONS.values() for name in section]
+# Every other command is in a module of its own name.
+_SHARED_MODULES = {"wait": "status"} | dict.fromkeys(_SECTIONS["Decide"], "decide")
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+        return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        module = _MODULES.get(cmd_name)
-        return getattr(import_module(f"anu_watcher.cli.{module}"), cmd_name) if module else None
+        if cmd_name not in _COMMANDS:
+            return None
+        return _load(cmd_name)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """`--config FILE` may also follow the command."""
-        at = args.index("--config") if "--config" in args[:-1] else 0
-        return super().parse_args(ctx, [*args[at : at + 2], *args[:at], *args[at + 2 :]] if at else args)
+        return super().parse_args(ctx, _with_config_first(args))
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in _MODULES and not ctx.resilient_parsing and (close := nearest(args[0], _MODULES)):
-            ctx.fail(f"No such command {args[0]!r}. Did you mean {close!r}?")
+        name = args[0]
+        is_unknown = name not in _COMMANDS and not ctx.resilient_parsing
+        if is_unknown and (similar := nearest(name, _COMMANDS)):
+            ctx.fail(f"No such command {name!r}. Did you mean {similar!r}?")
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _COMMANDS))
         for heading, names in _SECTIONS.items():
+            rows = [(name.ljust(width), _load(name).get_short_help_str(66)) for name in names]
             with formatter.section(heading):
-                commands = {name: self.get_command(ctx, name) for name in names}
-                formatter.write_dl([(name.ljust(9), c.get_short_help_str(66)) for name, c in commands.items() if c])
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (InputError, FieldError) as error:
-            _fail(f"{error.field}: {error}" if isinstance(error, FieldError) else error, BAD_INPUT)
+        except FieldError as error:
+            _fail(f"{error.field}: {error}", BAD_INPUT)
+        except InputError as error:
+            _fail(error, BAD_INPUT)
         except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
             raise
         except (Unavailable, OSError) as error:
             _fail(error, COULD_NOT_TELL)
         except Exception as error:
+            # Known by its name, since importing sqlite3 would slow every command.
             if type(error).__module__ == "sqlite3":
-                _fail(
-                    f"the database cannot be used: {error}. Use the daemon's account; it replaces a damaged one",
-                    COULD_NOT_TELL,
-                )
+                advice = "Use the daemon's account; it replaces a damaged one"
+                _fail(f"the database cannot be used: {error}. {advice}", COULD_NOT_TELL)
             sys.excepthook(type(error), error, error.__traceback__)
             sys.exit(COULD_NOT_TELL)  # Python's own 1 would read as a verdict
 
 
-def _fail(error: object, status: int) -> None:
+def _load(name: str) -> click.Command:
+    module = import_module(f"anu_watcher.cli.{_SHARED_MODULES.get(name, name)}")
+    command: click.Command = getattr(module, name)
+    return command
+
+
+def _with_config_first(args: list[str]) -> list[str]:
+    """Moves a `--config FILE` that follows the command to the front. What follows `--` is not ours."""
+    for index, word in enumerate(args[:-1]):
+        if word == "--":
+            break
+        if word == "--config":
+            return [word, args[index + 1], *args[:index], *args[index + 2 :]]
+    return args
+
+
+def _fail(error: object, status: int) -> NoReturn:
     complain(error)
     sys.exit(status)
+
+
+def _let_hooks_call_us(config: Path | None) -> None:
+    """Sets the environment so that `anu-watcher`, as a hook, is found and uses the same config."""
+    if config:
+        os.environ["ANU_WATCHER_CONFIG"] = os.path.abspath(config.expanduser())
+    scripts = Path(sys.executable).parent
+    search_path = os.get_exec_path()
+    if str(scripts) not in search_path and os.path.exists(scripts / "anu-watcher"):
+        os.environ["PATH"] = os.pathsep.join([*search_path, str(scripts)])
 
 
 @click.group(
@@ -94,3 +126,4 @@ Completion:  eval "$(_ANU_WATCHER_COMPLETE=bash_source anu-watcher)"
 def main(config: Path | None) -> None:
     """Answers the mechanical questions about coding agents' pull requests."""
     forget_calling_repository()
+    _let_hooks_call_us(config)

@@ -1,0 +1,6 @@
+"""How another process starts this same program."""
+
+import sys
+
+# -P: the current folder may be an agent's worktree, whose files must not be imported in place of ours.
+PROGRAM = (sys.executable, "-P", "-m", "anu_watcher")
