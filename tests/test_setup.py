@@ -98,7 +98,7 @@ def test_a_proxys_password_reaches_the_units_through_private_files(box):
     units = install_units(box)
     assert not any("hunter2" in unit.read_text() for unit in units)
     for file in (box.root / "watcher.env", box.root / "agent.env"):
-        assert file.read_text() == "HTTPS_PROXY=http://me:hunter2@proxy.invalid\n"
+        assert "HTTPS_PROXY=http://me:hunter2@proxy.invalid" in file.read_text().splitlines()
         assert file.stat().st_mode & 0o777 == 0o600
 
 

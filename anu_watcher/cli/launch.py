@@ -33,10 +33,9 @@ def launch(command: tuple[str, ...], from_socket: bool) -> None:
     agent does, with the order as a prompt on its standard input. Its output is kept in memory/agent-runs/.
 
     \b
-    Example, in the config:
-      [[hooks]]
-      to = "agent"
+    Example, as a hook and by hand:
       command = ["anu-watcher", "launch", "--", "my-agent", "--some-flag"]
+      anu-watcher launch -- my-agent --some-flag < envelope.json
     """
     if from_socket:
         _run_in_this_unit(handover.receive())
