@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from anu_watcher.agents import background, handover
+from anu_watcher.agents.commands import find_program
 from anu_watcher.agents.notes import NOTES
 from anu_watcher.agents.order import Order
 from anu_watcher.agents.queue import OrderQueue, remove_old_runs
@@ -43,19 +44,12 @@ def launch(command: tuple[str, ...], from_socket: bool) -> None:
     if not command:
         raise click.UsageError("Name the agent's command after `--`.")
     envelope = parse_json(sys.stdin.buffer.read(), "standard input")
-    order = Order.from_envelope(envelope, _anchored(command))
+    program = find_program(command[0], required_config_file())
+    order = Order.from_envelope(envelope, [program, *command[1:]])
     if address := os.environ.get(handover.SOCKET_VARIABLE):
         handover.hand_over(order, address)
     else:
         _run_in_background(order)
-
-
-def _anchored(command: tuple[str, ...]) -> list[str]:
-    """A relative program is found from the config's folder, as a hook's is, and never in the worktree."""
-    program, *arguments = command
-    if "/" in program:
-        program = str(required_config_file().parent / os.path.expanduser(program))
-    return [program, *arguments]
 
 
 def _run_in_background(order: Order) -> None:

@@ -1,0 +1,125 @@
+"""Whether the watcher and its agents could work under systemd, which gives them nothing of the shell's environment."""
+
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from anu_watcher.agents.commands import agent_programs
+from anu_watcher.agents.handover import SOCKET_VARIABLE
+from anu_watcher.daemon import units
+from anu_watcher.daemon.diagnosis import Result
+from anu_watcher.daemon.installed_units import Manager, Unit, managers_with_our_unit
+from anu_watcher.model.config import Config
+from anu_watcher.model.errors import Unavailable
+from anu_watcher.system.program import PROGRAM
+
+_AS_THE_UNIT = "ANU_WATCHER_DOCTOR_AS_UNIT"  # set for the `doctor` that this module starts
+_DOCTOR_SECONDS = 300
+_ANY_AGENT_UNIT = units.AGENT_UNIT.replace("@", "@doctor")  # systemd describes an instance, but not a template
+_WATCHERS_VARIABLES = (*units.NETWORK_VARIABLES, "SSH_AUTH_SOCK")
+_AGENTS_VARIABLES = (*_WATCHERS_VARIABLES, "ANTHROPIC_API_KEY", "CODEX_API_KEY", "GEMINI_API_KEY")
+_INSTALL_AGAIN = "Run `anu-watcher install service` again, and the commands that it prints."
+
+
+def diagnose_service(config: Config, config_file: Path, in_this_shell: Sequence[Result]) -> Iterator[Result]:
+    """Checks the units that run this config. `in_this_shell` is what `doctor` has found, and is not said again."""
+    if _AS_THE_UNIT in os.environ:
+        return
+    programs = agent_programs(config, config_file)
+    is_installed = False
+    for manager in managers_with_our_unit():
+        try:
+            watcher = manager.unit(units.WATCHER_UNIT)
+            if f"--config {config_file} run" not in watcher.command:
+                continue
+            is_installed = True
+            yield from _watcher(watcher, config_file, in_this_shell)
+            if programs:
+                yield from _agents(manager, watcher, config_file, programs)
+        except Unavailable as error:
+            yield Result("warning", f"the service was not checked: {error}", "Run this in a login session.")
+    if not is_installed:
+        for program in programs:
+            if not shutil.which(program):
+                yield Result("problem", f"the agent {program} cannot be run", "Install it, or give its full path.")
+
+
+def _watcher(unit: Unit, config_file: Path, in_this_shell: Sequence[Result]) -> Iterator[Result]:
+    file = config_file.with_name(units.WATCHER_ENVIRONMENT)
+    if not unit.is_ours:
+        # Its variables can name programs, which must not run with another account's power.
+        yield Result("warning", "the service was not checked", f"Run this as {unit.account_name}, its account.")
+        return
+    if unit.unread_files:
+        yield Result("warning", "the service was not checked", f"Make {unit.unread_files[0]} readable to this account.")
+        return
+    faults = list(_lacking_variables("the service", unit, _WATCHERS_VARIABLES, file))
+    known = {result.finding for result in in_this_shell}
+    for result in _doctor_with(unit.environment, config_file):
+        if result.status != "ok" and result.finding not in known:
+            mend = f"{result.mend or ''} The service does not have this shell's variables; its own go in {file}."
+            faults.append(Result(result.status, f"in the service, {result.finding}", mend.strip()))
+    yield from faults or [Result("ok", "the service's environment works as well as this shell's")]
+
+
+def _doctor_with(environment: dict[str, str], config_file: Path) -> list[Result]:
+    """Makes every check again, so that programs, the token, SSH and proxies are really tried."""
+    try:
+        done = subprocess.run(
+            [*PROGRAM, "--config", config_file, "doctor", "--json"],
+            env=environment | {_AS_THE_UNIT: "1"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_DOCTOR_SECONDS,
+            start_new_session=True,  # as in a unit, there is no terminal on which to ask for a passphrase
+        )
+    except subprocess.TimeoutExpired:
+        return [Result("problem", f"the checks did not end in {_DOCTOR_SECONDS} seconds", "Check its proxies.")]
+    if not done.stdout:
+        last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        return [Result("problem", f"anu-watcher cannot start: {last_words}")]
+    return [Result(**check) for check in json.loads(done.stdout)["checks"]]
+
+
+def _agents(manager: Manager, watcher: Unit, config_file: Path, programs: Sequence[str]) -> Iterator[Result]:
+    unit = manager.unit(_ANY_AGENT_UNIT)
+    if SOCKET_VARIABLE not in watcher.environment or not unit.is_loaded:
+        yield Result("problem", "agents have no unit of their own", _INSTALL_AGAIN)
+        return
+    if not unit.account:
+        mend = "Name theirs with `anu-watcher install service --system --agent-account NAME`."
+        yield Result("problem", f"the agents' account, {unit.account_name}, does not exist", mend)
+        return
+    faults = []
+    if watcher.is_active and not manager.unit(units.AGENT_SOCKET).is_active:
+        mend = f"systemctl {manager.scope} start {units.AGENT_SOCKET}"
+        faults.append(Result("problem", "the agents' socket is not listening", mend))
+    file = config_file.with_name(units.AGENT_ENVIRONMENT)
+    faults += _missing_programs(unit, [*programs, "git"], file)
+    if not unit.unread_files:
+        faults += _lacking_variables("the agents' unit", unit, _AGENTS_VARIABLES, file)
+    yield from faults or [Result("ok", f"agents have a unit of their own, as {unit.account.pw_name}")]
+
+
+def _missing_programs(unit: Unit, programs: Sequence[str], file: Path) -> Iterator[Result]:
+    mend = f"Install it, or set PATH in {file}."
+    for program in programs:
+        if shutil.which(program, path=unit.environment.get("PATH")):
+            continue
+        if unit.is_ours and not unit.unread_files:
+            yield Result("problem", f"the agents' unit cannot run {program}", mend)
+        else:
+            yield Result("warning", f"{program} is not on the agents' PATH, as far as this account can see", mend)
+
+
+def _lacking_variables(who: str, unit: Unit, names: Sequence[str], file: Path) -> Iterator[Result]:
+    """Names variables only, since their values may be secret."""
+    lacking = [name for name in names if os.environ.get(name) and name not in unit.environment]
+    if lacking:
+        yield Result("warning", f"{who} lacks this shell's {', '.join(lacking)}", f"Set what it needs in {file}.")
+    ssh_agent = unit.environment.get("SSH_AUTH_SOCK")
+    if ssh_agent and unit.is_ours and not os.path.exists(ssh_agent):
+        yield Result("warning", f"the SSH agent of {who} is gone", f"Name one that outlives your login in {file}.")
