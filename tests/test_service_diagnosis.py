@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.agents import launch_hook
 from tests.support.github import TOKEN
+from tests.support.sandbox import ROOT
 
 # It answers from the installed unit files, in the form of `systemctl show`.
 SYSTEMCTL = r"""
@@ -25,7 +26,8 @@ class Host:
         self.box = box
         self.units = box.root / "xdg/systemd/user"
         box.script("systemctl", SYSTEMCTL)
-        (box.root / "systemctl.environment").write_text(f"PYTHONPATH={os.environ.get('PYTHONPATH', '')}\n")
+        box.script("gh", "exit 1")
+        (box.root / "systemctl.environment").write_text(f"HOME={box.root}\nPYTHONPATH={ROOT}\n")
         box.env["PATH"] = f"{box.root}:{os.environ['PATH']}"
         box.configure(hooks=[launch_hook("my-agent")])
         box.script("my-agent", "")
