@@ -216,7 +216,7 @@ def test_under_systemd_an_agent_has_the_environment_of_its_own_unit(box, launche
 def test_the_hook_fails_if_the_agents_unit_does_not_take_the_order(box, launcher):
     with agents_socket(box, [*PROGRAM, "--config", box.root / "missing.toml"]) as address:
         box.env["ANU_WATCHER_AGENT_SOCKET"] = address
-        assert "the agents' unit" in launcher.launch(status=3).stderr
+        assert "missing.toml: does not exist" in launcher.launch(status=3).stderr
 
 
 def test_the_hook_fails_if_the_agents_socket_is_missing(box, launcher):

@@ -114,6 +114,12 @@ def test_an_agents_account_that_does_not_exist_is_a_problem(host):
     assert host.findings("problem") == "the agents' account, no-such-agent, does not exist"
 
 
+def test_a_folder_that_the_agents_account_cannot_write_is_named(box, host):
+    host.leave_the_watcher_to_another_account()
+    host.amend("anu-watcher-agent@.service", "User=nobody")
+    assert f"the agents' account cannot write {box.memory}/agent-notes" in host.findings("warning")
+
+
 def test_a_systemd_that_does_not_answer_is_named(box, host):
     box.script("systemctl", "echo 'Failed to connect to bus' >&2; exit 1")
     assert "the service was not checked: systemctl: exit status 1: Failed to connect" in host.findings("warning")

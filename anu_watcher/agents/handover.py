@@ -19,17 +19,21 @@ _SOURCE = "the agents' unit"
 
 def hand_over(order: Order, address: str) -> None:
     """Returns once the other side has queued the order. Raises Unavailable if it has not."""
-    with socket.socket(socket.AF_UNIX) as connection:
-        try:
+    complaint = b""
+    try:
+        with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as answer:
             connection.connect(address)
             connection.sendall(to_bytes(order.as_json()))
             connection.shutdown(socket.SHUT_WR)
-            answer = connection.makefile("rb").read()
-        except OSError as error:
-            raise Unavailable(_SOURCE, f"{address}: {error.strerror}", "Run `anu-watcher doctor`") from None
-    if not answer.endswith(_RECEIPT):
-        cause = excerpt(to_text(answer), 1000) or "it gave no answer"
-        raise Unavailable(_SOURCE, cause, "See the journal of anu-watcher-agent@*")
+            # Not read to its end: systemd may keep the connection open for as long as the agent runs.
+            for line in answer:
+                if line == _RECEIPT:
+                    return
+                complaint += line
+    except OSError as error:
+        raise Unavailable(_SOURCE, f"{address}: {error.strerror}", "Run `anu-watcher doctor`") from None
+    cause = excerpt(to_text(complaint), 1000) or "it gave no answer"
+    raise Unavailable(_SOURCE, cause, "See the journal of anu-watcher-agent@*")
 
 
 def receive() -> Order:

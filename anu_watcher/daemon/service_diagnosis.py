@@ -2,13 +2,17 @@
 
 import json
 import os
+import pwd
 import shutil
+import stat
 import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from anu_watcher.agents.commands import agent_programs
 from anu_watcher.agents.handover import SOCKET_VARIABLE
+from anu_watcher.agents.notes import NOTES
+from anu_watcher.agents.queue import RUNS
 from anu_watcher.daemon import units
 from anu_watcher.daemon.diagnosis import Result
 from anu_watcher.daemon.installed_units import Manager, Unit, managers_with_our_unit
@@ -38,7 +42,7 @@ def diagnose_service(config: Config, config_file: Path, in_this_shell: Sequence[
             is_installed = True
             yield from _watcher(watcher, config_file, in_this_shell)
             if programs:
-                yield from _agents(manager, watcher, config_file, programs)
+                yield from _agents(manager, watcher, config, config_file)
         except Unavailable as error:
             yield Result("warning", f"the service was not checked: {error}", "Run this in a login session.")
     if not is_installed:
@@ -84,7 +88,7 @@ def _doctor_with(environment: dict[str, str], config_file: Path) -> list[Result]
     return [Result(**check) for check in json.loads(done.stdout)["checks"]]
 
 
-def _agents(manager: Manager, watcher: Unit, config_file: Path, programs: Sequence[str]) -> Iterator[Result]:
+def _agents(manager: Manager, watcher: Unit, config: Config, config_file: Path) -> Iterator[Result]:
     unit = manager.unit(_ANY_AGENT_UNIT)
     if SOCKET_VARIABLE not in watcher.environment or not unit.is_loaded:
         yield Result("problem", "agents have no unit of their own", _INSTALL_AGAIN)
@@ -93,15 +97,29 @@ def _agents(manager: Manager, watcher: Unit, config_file: Path, programs: Sequen
         mend = "Name theirs with `anu-watcher install service --system --agent-account NAME`."
         yield Result("problem", f"the agents' account, {unit.account_name}, does not exist", mend)
         return
-    faults = []
+    faults = list(_closed_folders(unit.account, config))
     if watcher.is_active and not manager.unit(units.AGENT_SOCKET).is_active:
         mend = f"systemctl {manager.scope} start {units.AGENT_SOCKET}"
         faults.append(Result("problem", "the agents' socket is not listening", mend))
     file = config_file.with_name(units.AGENT_ENVIRONMENT)
-    faults += _missing_programs(unit, [*programs, "git"], file)
+    faults += _missing_programs(unit, [*agent_programs(config, config_file), "git"], file)
     if not unit.unread_files:
         faults += _lacking_variables("the agents' unit", unit, _AGENTS_VARIABLES, file)
     yield from faults or [Result("ok", f"agents have a unit of their own, as {unit.account.pw_name}")]
+
+
+def _closed_folders(account: pwd.struct_passwd, config: Config) -> Iterator[Result]:
+    """Judges by the mode alone. An access list may allow more, so this is only a warning."""
+    groups = os.getgrouplist(account.pw_name, account.pw_gid)
+    for name in (NOTES, RUNS, "callbacks"):
+        folder = config.folder(name)
+        if not os.path.exists(folder):
+            continue
+        info = folder.stat()
+        is_shared = info.st_gid in groups and info.st_mode & stat.S_IWGRP
+        if info.st_uid != account.pw_uid and not is_shared:
+            mend = f"Give it a group that {account.pw_name} is in, and mode 3770."
+            yield Result("warning", f"the agents' account cannot write {folder}", mend)
 
 
 def _missing_programs(unit: Unit, programs: Sequence[str], file: Path) -> Iterator[Result]:

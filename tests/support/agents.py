@@ -93,6 +93,7 @@ def agents_socket(box, program=PROGRAM):
     variables = {"ANU_WATCHER_CONFIG": box.config, "PYTHONPATH": os.environ.get("PYTHONPATH", "")}
     command = ["systemd-socket-activate", "--accept", "--inetd", f"--listen={address}"]
     command += [f"--setenv={name}={value}" for name, value in variables.items()]
+    command += ["/bin/sh", "-c", '"$@" 2>&1; exit', "sh"]  # like systemd, the shell keeps the connection open
     with subprocess.Popen([*command, *program, "launch", "--from-socket"], stderr=subprocess.PIPE) as listener:
         try:
             listener.stderr.readline()  # "Listening on …"
