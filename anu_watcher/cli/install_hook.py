@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import sys
 from itertools import count
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from anu_watcher.cli.terminal import say
 from anu_watcher.sources.push_guard import GUARD_NAME, PushHook
 from anu_watcher.sources.worktree import Worktree
 from anu_watcher.system.files import write_file
+from anu_watcher.system.program import PROGRAM
 
 # It names no path of this machine, and does nothing in a repository without a guard, so it is safe to share.
 _CALL = f'sh -c \'g="$(git rev-parse --git-common-dir)/{GUARD_NAME}"; [ ! -x "$g" ] || "$g" "$0"\''
@@ -46,8 +46,7 @@ def hook(folder: Path) -> None:
 
 
 def _our_command() -> str:
-    # -P: the current folder is an agent's worktree, whose files must not be imported in place of ours.
-    words = [sys.executable, "-P", "-m", "anu_watcher"]
+    words = list(PROGRAM)
     if config := config_file():
         words += ["--config", str(config)]
     return shlex.join(words)
