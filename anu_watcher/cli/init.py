@@ -35,14 +35,23 @@ def init(workspace: Path | None) -> None:
             raise InputError("already exists, with another workspace; edit it, or name a new file with --config", file)
         say(f"Kept {file}")
     else:
-        text = (TEMPLATES / "config.toml").read_text("utf-8")
-        if workspace := workspace or (Path.home() / "anu-watcher" if file == default_config_file() else None):
-            for key, value in (("workspace", "."), ("state_dir", ".anu-watcher")):
-                text = text.replace(f'{key} = "{value}"', f"{key} = {to_json(os.path.abspath(workspace / value))}", 1)
-        write_file(file, text)
+        if not workspace and file == default_config_file():
+            workspace = Path.home() / "anu-watcher"
+        write_file(file, _template(workspace))
         say(f"Wrote {file}")
     config = load_config(file)
     if failures := make_folders(config):
         raise failures[0]
     say(f"The workspace is {config.workspace}")
     say("Next: `anu-watcher track` a task, `anu-watcher doctor`, and `anu-watcher run`.")
+
+
+def _template(workspace: Path | None) -> str:
+    """The commented config, with its paths pointed at the workspace if that is not the config's own folder."""
+    text = (TEMPLATES / "config.toml").read_text("utf-8")
+    if not workspace:
+        return text
+    for key, default in (("workspace", "."), ("state_dir", ".anu-watcher")):
+        path = os.path.abspath(workspace / default)
+        text = text.replace(f'{key} = "{default}"', f"{key} = {to_json(path)}", 1)
+    return text

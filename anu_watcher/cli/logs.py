@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import click
 
-from anu_watcher.cli.settings import required_config
+from anu_watcher.cli.settings import required_folders
 from anu_watcher.cli.state import complete_task
 from anu_watcher.cli.terminal import json_option
 from anu_watcher.model.config import LOG_NAME
@@ -35,16 +36,31 @@ def logs(follow: bool, task: str | None, since: str | None, as_json: bool) -> No
       anu-watcher logs -f
       anu-watcher logs --task task-7 --since 2h
     """
-    start, task = timestamp(moment(since, "--since", -1)) if since else "", task and nfc(task)
+    start = timestamp(moment(since, "--since", -1)) if since else ""
+    if task:
+        task = nfc(task)
     with suppress(KeyboardInterrupt):
-        for line in _lines(required_config().state_dir / LOG_NAME, follow):
-            with suppress(ValueError):  # a line that a crash cut short
-                if (
-                    (not task or task in line)
-                    and (entry := json.loads(line))["time"] >= start
-                    and task in (None, entry["task"])
-                ):
-                    print(line.rstrip("\n") if as_json else log_line(entry))
+        for line in _lines(required_folders().state_dir / LOG_NAME, follow):
+            entry = _entry(line, task)
+            if not entry or entry["time"] < start:
+                continue
+            if as_json:
+                print(line.rstrip("\n"))
+            else:
+                print(log_line(entry))
+
+
+def _entry(line: str, task: str | None) -> dict[str, Any] | None:
+    """The line's entry, unless it is another task's."""
+    if task and task not in line:
+        return None  # without the cost of parsing it
+    try:
+        entry: dict[str, Any] = json.loads(line)
+    except ValueError:
+        return None  # a crash cut it short
+    if task and entry["task"] != task:
+        return None
+    return entry
 
 
 def moment(text: str, option: str, direction: int) -> float:
@@ -58,6 +74,7 @@ def moment(text: str, option: str, direction: int) -> float:
 
 
 def _lines(current: Path, follow: bool) -> Iterator[str]:
+    """Oldest first, across rotations."""
     for rotated in sorted(current.parent.glob(f"{current.stem}.*{current.suffix}")):
         with suppress(FileNotFoundError), open(rotated, encoding="utf-8", errors="replace") as file:
             yield from file

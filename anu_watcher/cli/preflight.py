@@ -8,19 +8,18 @@ from typing import Any
 
 import click
 
-from anu_watcher.cli.settings import config_if_any
+from anu_watcher.cli.settings import guard_settings_if_any
 from anu_watcher.cli.terminal import OBJECTS, json_option, say, say_json
-from anu_watcher.model.config import Config, HygieneSettings
+from anu_watcher.model.config import HygieneSettings
 from anu_watcher.model.errors import InputError, Unavailable
-from anu_watcher.model.handoff import Handoff
+from anu_watcher.model.handoff import Assignment
 from anu_watcher.model.scope import Scope
 from anu_watcher.model.text import nfc
 from anu_watcher.rules.hygiene.artifacts import Hygiene
 from anu_watcher.rules.hygiene.decide import decide
 from anu_watcher.sources.artifacts import find_artifacts
-from anu_watcher.sources.handoff_files import handoff_of, handoffs_with
+from anu_watcher.sources.handoff_files import handoffs_of_chain
 from anu_watcher.sources.worktree import Worktree
-from anu_watcher.system.files import real_path
 
 
 @click.command()
@@ -42,14 +41,15 @@ def preflight(
       anu-watcher preflight
       anu-watcher preflight --base origin/release --json
     """
-    config, worktree = config_if_any(), Worktree.around(folder)
+    config, worktree = guard_settings_if_any(), Worktree.around(folder)
     if task and not config:
         raise InputError("needs a config, to find the task's handoff", field="--task")
     results = []
     for tip, branch, pushed_before in (
         _pushed() if remote else [_checked_out(worktree, head, bool(config and not task))]
     ):
-        chain = _chain(config, worktree, branch, task) if config else []
+        files = handoffs_of_chain(config, worktree, branch, task) if config else []
+        chain = [file.assignment for file in files]
         hygiene = Hygiene(config.hygiene if config else HygieneSettings(), Scope.of(chain))
         bases = [base] if base else _likely_bases(chain, remote or "origin", pushed_before)
         results.append(_judge(worktree, hygiene, tip, bases, named=bool(base)))
@@ -86,18 +86,7 @@ def _checked_out(worktree: Worktree, head: str | None, needs_branch: bool) -> tu
     return head or "HEAD", worktree.branch() if needs_branch else None, None
 
 
-def _chain(config: Config, worktree: Worktree, branch: str | None, task: str | None) -> list[Handoff]:
-    def is_here(handoff: Handoff) -> bool:
-        theirs = Worktree.at(real_path(handoff.target_worktree, config.workspace))
-        return bool(theirs and (theirs.common_dir == worktree.common_dir or theirs.origin() == worktree.origin()))
-
-    named = handoff_of(config, task).handoff if task else None
-    branch = named.branch if named else branch
-    on_branch = [file.handoff for file in handoffs_with(config, "branch", branch)] if branch else []
-    return [handoff for handoff in on_branch if handoff == named or is_here(handoff)]
-
-
-def _likely_bases(chain: list[Handoff], remote: str, pushed_before: str | None) -> list[str]:
+def _likely_bases(chain: list[Assignment], remote: str, pushed_before: str | None) -> list[str]:
     named = next((handoff.base_branch for handoff in reversed(chain) if handoff.base_branch), None)
     branches = [named] if named else ["HEAD", "main", "master"]
     tracking = [f"refs/remotes/{each}/{branch}" for each in dict.fromkeys((remote, "origin")) for branch in branches]

@@ -2,9 +2,10 @@
 
 import click
 
+from anu_watcher.model.agent_note import AgentNote
 from anu_watcher.model.callback import Callback
-from anu_watcher.model.config import Settings
-from anu_watcher.model.findings_file import FindingEntry
+from anu_watcher.model.config import Config
+from anu_watcher.model.findings_file import FindingEntry, Review
 from anu_watcher.model.handoff import Handoff
 from anu_watcher.model.messages import Envelope, Marker
 from anu_watcher.model.text import to_json
@@ -12,11 +13,12 @@ from anu_watcher.model.validation import adapter
 
 _MODELS = {
     "handoff": Handoff,
-    "findings": list[FindingEntry],
+    "findings": list[FindingEntry] | Review,
     "callback": Callback,
+    "agent-note": AgentNote,
     "marker": Marker,
     "envelope": Envelope,
-    "config": Settings,
+    "config": Config,
 }
 
 
@@ -31,4 +33,7 @@ def schema(name: str) -> None:
       anu-watcher schema handoff
     """
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    click.echo(to_json(dialect | adapter(_MODELS[name]).json_schema(), indent=2))
+    document = adapter(_MODELS[name]).json_schema()
+    if name == "config":
+        del document["properties"]["file"]
+    click.echo(to_json(dialect | document, indent=2))

@@ -4,9 +4,15 @@ from pathlib import Path
 
 import click
 
-from anu_watcher.model.config import Config, Folders
+from anu_watcher.model.config import Config, Folders, GuardSettings
 from anu_watcher.model.errors import InputError
-from anu_watcher.sources.settings import default_config_file, find_config, load_config, load_folders
+from anu_watcher.sources.settings import (
+    default_config_file,
+    find_config,
+    load_config,
+    load_folders,
+    load_guard_settings,
+)
 
 
 def config_file() -> Path | None:
@@ -14,11 +20,19 @@ def config_file() -> Path | None:
 
 
 def config_if_any() -> Config | None:
-    return load_config(file) if (file := config_file()) else None
+    file = config_file()
+    return load_config(file) if file else None
+
+
+def guard_settings_if_any() -> GuardSettings | None:
+    """For `preflight`, which runs on every push and so must not load pydantic."""
+    file = config_file()
+    return load_guard_settings(file) if file else None
 
 
 def required_config_file() -> Path:
-    if not (file := config_file()):
+    file = config_file()
+    if not file:
         raise InputError(
             "does not exist. Run `anu-watcher init`, or name a config with --config", default_config_file()
         )
@@ -26,6 +40,7 @@ def required_config_file() -> Path:
 
 
 def required_config() -> Config:
+    """Every setting, validated."""
     return load_config(required_config_file())
 
 

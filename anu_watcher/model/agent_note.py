@@ -2,26 +2,23 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from anu_watcher.model.handoff import task_id
-from anu_watcher.model.validation import LENIENT, tidy, validate
+from anu_watcher.model.handoff import TaskId
+from anu_watcher.model.validation import LENIENT, Check, Checked, validate
 
 MAX_NOTE_TEXT = 4000
 
 
 @dataclass(frozen=True)
-class AgentNote:
+class AgentNote(Checked):
     __pydantic_config__ = LENIENT
 
-    task_id: str
+    task_id: TaskId
     id: str
     kind: Literal["ask", "exit"]
-    text: str  # the agent's question, or how its process ended
+    text: Annotated[str, Check(lambda text, _: text[:MAX_NOTE_TEXT])]  # the question, or how the process ended
     markers: tuple[str, ...] = ()  # those that it disputes, or that its order carried
-
-    def __post_init__(self) -> None:
-        tidy(self, task_id=task_id(self.task_id), text=self.text[:MAX_NOTE_TEXT])
 
 
 def parse_agent_note(data: object, file: Path | str) -> AgentNote:

@@ -1,49 +1,53 @@
-"""The envelope that a finish script sends, and the facts that Rule 4 holds it against."""
+"""The envelope that a finish script sends, with the eleven fields that say where it ran."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from anu_watcher.model.errors import FieldError
-from anu_watcher.model.handoff import commit_id, task_id
-from anu_watcher.model.text import nfc
-from anu_watcher.model.validation import LENIENT, tidy, validate_quickly
+from anu_watcher.model.errors import FieldError, InputError
+from anu_watcher.model.handoff import OptionalCommit, TaskId, short_branch
+from anu_watcher.model.validation import LENIENT, Check, Checked, validate, without_blanks
 
-FOLDER_FIELDS = ("execution_cwd", "target_worktree", "artifact_root", "finish_task_cwd", "goal_assertion_cwd")
-NULLABLE_FIELDS = ("report_path", "decision_path")
-EVIDENCE_FIELDS = ("artifact_root", *NULLABLE_FIELDS)
-LOCATION_FIELDS = (*FOLDER_FIELDS, "git_branch", "git_head", *NULLABLE_FIELDS, "verification_commands", "worktree_role")
+
+def _folder(path: str, field: str) -> str:
+    if "\0" in path or not path.startswith(("/", "~")):
+        raise FieldError(field, "should be an absolute path")
+    return path
+
+
+def _document(path: str, field: str) -> str:
+    if "\0" in path:
+        raise FieldError(field, "should be a file's path")
+    return path
+
+
+FolderPath = Annotated[str | None, Check(_folder)]
+DocumentPath = Annotated[str | None, Check(_document)]
 
 
 @dataclass(frozen=True)
-class Callback:
+class Callback(Checked):
     __pydantic_config__ = LENIENT
 
-    task_id: str
+    task_id: TaskId
     outcome: Literal["success", "failure"] = "success"
-    execution_cwd: str | None = None
-    target_worktree: str | None = None
-    artifact_root: str | None = None
-    git_branch: str | None = None
-    git_head: str | None = None
-    report_path: str | None = None
-    decision_path: str | None = None
+    execution_cwd: FolderPath = None
+    target_worktree: FolderPath = None
+    artifact_root: FolderPath = None
+    finish_task_cwd: FolderPath = None
+    goal_assertion_cwd: FolderPath = None
+    git_branch: Annotated[str | None, Check(lambda name, _: short_branch(name))] = None
+    git_head: OptionalCommit = None
+    report_path: DocumentPath = None
+    decision_path: DocumentPath = None
     verification_commands: tuple[str, ...] | None = None
-    finish_task_cwd: str | None = None
-    goal_assertion_cwd: str | None = None
     worktree_role: str | None = None
 
-    def __post_init__(self) -> None:
-        for name in (*FOLDER_FIELDS, *NULLABLE_FIELDS):
-            path = getattr(self, name)
-            if path and ("\0" in path or (name in FOLDER_FIELDS and not path.startswith(("/", "~")))):
-                raise FieldError(name, "should be an absolute path")
-        tidy(
-            self,
-            task_id=task_id(self.task_id),
-            git_head=self.git_head and commit_id(self.git_head, "git_head"),
-            git_branch=self.git_branch and nfc(self.git_branch.strip()).removeprefix("refs/heads/"),
-        )
+
+LOCATION_FIELDS = tuple(each.name for each in fields(Callback) if each.name not in ("task_id", "outcome"))
+FOLDER_FIELDS = tuple(each.name for each in fields(Callback) if each.type is FolderPath)
+NULLABLE_FIELDS = tuple(each.name for each in fields(Callback) if each.type is DocumentPath)
+EVIDENCE_FIELDS = ("artifact_root", *NULLABLE_FIELDS)
 
 
 @dataclass(frozen=True)
@@ -51,22 +55,22 @@ class Received:
     """A callback as it arrived."""
 
     callback: Callback
-    missing: tuple[str, ...]
+    missing: tuple[str, ...]  # of the location fields
     file: str = ""
     id: str = ""
     written_at: float = 0
 
 
 def parse_callback(data: object, file: Path | str) -> Received:
-    keys: set[str] = set()
-    if isinstance(data, dict):
-        keys = set(data)
-        data = {key: value for key, value in data.items() if value not in (None, "")}
-        if isinstance(data.get("outcome"), str):
-            data["outcome"] = data["outcome"].strip().lower()
-    callback = validate_quickly(Callback, data, file)
-    absent = (n for n in LOCATION_FIELDS if (n not in keys if n in NULLABLE_FIELDS else getattr(callback, n) is None))
-    return Received(callback, tuple(absent), str(file))
+    """A missing location field is no error here: it is Rule 4's to object to."""
+    if not isinstance(data, dict):
+        raise InputError("should be an object with keys", file)
+    given = without_blanks(data)
+    if isinstance(given.get("outcome"), str):
+        given["outcome"] = given["outcome"].strip().lower()
+    present = given.keys() | (data.keys() & NULLABLE_FIELDS)
+    missing = tuple(name for name in LOCATION_FIELDS if name not in present)
+    return Received(validate(Callback, given, file), missing, str(file))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Tasks as the workspace has them, and the chains that follow-ups form."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from anu_watcher.model.agent_note import AgentNote
@@ -21,9 +22,18 @@ class Place:
     branch: str
     remote: str | None
 
+    @property
+    def chain_key(self) -> str | None:
+        """Tasks with the same key are one chain. A task whose remote is unknown has none, and stands alone."""
+        if not self.remote:
+            return None
+        return f"{identity(self.remote)} {self.branch}"
+
 
 @dataclass(frozen=True)
 class Task:
+    """Everything that the workspace holds for one task id."""
+
     id: str
     place: Place | None = None
     handoff: Handoff | None = None  # None while it is broken, and for a stray callback
@@ -36,10 +46,13 @@ class Task:
     callbacks_version: str = ""  # of its agent's notes too
     agent_notes: tuple[AgentNote, ...] = ()  # oldest first
 
-    @property
+    @cached_property
     def chain_key(self) -> str:
-        place = self.place
-        return f"{identity(place.remote)} {place.branch}" if place and place.remote else self.id
+        return (self.place and self.place.chain_key) or self.id
+
+    @cached_property
+    def version(self) -> str:
+        return f"{self.id}={self.handoff_version},{self.findings_version},{self.callbacks_version}"
 
 
 @dataclass(frozen=True)
@@ -52,11 +65,11 @@ class Chain:
     def leader(self) -> Task:
         return self.tasks[-1]
 
-    @property
+    @cached_property
     def ids(self) -> tuple[str, ...]:
         return tuple(task.id for task in self.tasks)
 
-    @property
+    @cached_property
     def handoffs(self) -> tuple[Handoff, ...]:
         return tuple(task.handoff for task in self.tasks if task.handoff)
 
@@ -66,19 +79,21 @@ class Chain:
 
     @property
     def file(self) -> Path:
+        """The leader's handoff, which holds the accepted head."""
         assert self.leader.place
         return Path(self.leader.place.file)
 
-    @property
+    @cached_property
     def scope(self) -> Scope:
         return Scope.of(self.handoffs)
 
-    @property
+    @cached_property
     def authorizations(self) -> tuple[Authorization, ...]:
         """A follow-up that repeats an id repeats that authorization, with the rounds that it has used."""
-        return tuple({grant.id: grant for handoff in self.handoffs for grant in handoff.authorizations}.values())
+        by_id = {grant.id: grant for handoff in self.handoffs for grant in handoff.authorizations}
+        return tuple(by_id.values())
 
-    @property
+    @cached_property
     def version(self) -> str:
         """Changes when any input file does."""
-        return " ".join(f"{t.id}={t.handoff_version},{t.findings_version},{t.callbacks_version}" for t in self.tasks)
+        return " ".join(task.version for task in self.tasks)

@@ -1,50 +1,79 @@
 """The settings of config.toml, each with its default."""
 
-import os
-from dataclasses import dataclass, field, replace
+import shlex
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from anu_watcher.model.errors import FieldError, InputError
+from anu_watcher.model.errors import FieldError
 from anu_watcher.model.paths import repo_path
-from anu_watcher.model.validation import nearest, tidy, unknown_keys, validate_quickly
+from anu_watcher.model.validation import Check, CheckEach, Checked, not_negative, positive
 
-Recipient = Literal["agent", "chair", "collector"]
-SECOND_OPINION_CLIS = ("claude", "codex", "gemini")
-
-
-def require_positive(model: object, *names: str) -> None:
-    for name in names:
-        if not 0 < getattr(model, name) < 1e9:
-            raise FieldError(name, "should be a number above 0")
-
-
-@dataclass(frozen=True)
-class GitHubSettings:
-    api_url: str = "https://api.github.com"
-    commit_status: bool = False
-    comment: bool = False
-    request_review: bool = False
-    chairs: tuple[str, ...] = ()
-    token_file: Path = Path("github-token")
-    token_command: tuple[str, ...] = ()
-
-    def __post_init__(self) -> None:
-        if not self.api_url.startswith(("https://", "http://")) or "@" in self.api_url:
-            raise FieldError("api_url", "should be an http or https URL without credentials")
-        tidy(self, api_url=self.api_url.rstrip("/"), chairs=tuple(map(account, self.chairs)))
+LOG_NAME = "watcher.log"
+INPUT_FOLDERS = ("handoffs", "findings", "callbacks", "agent-notes")
+EVIDENCE_FOLDERS = ("reports", "artifacts")
+OUTPUT_FOLDERS = ("events", "envelopes", "ledger")
+FOLDERS = (*INPUT_FOLDERS, *EVIDENCE_FOLDERS, *OUTPUT_FOLDERS, "agent-runs")
 
 
 def account(login: str) -> str:
-    """GitHub's two APIs spell a bot differently, and logins ignore case."""
+    """The one spelling of a login. GitHub's two APIs spell a bot differently, and logins ignore case."""
     return login.strip().lstrip("@").casefold().removesuffix("[bot]")
 
 
+def _api_url(url: str, field: str) -> str:
+    if not url.startswith(("https://", "http://")) or "@" in url:
+        raise FieldError(field, "should be an http or https URL without credentials")
+    return url.rstrip("/")
+
+
+def _program(words: tuple[str, ...], field: str) -> tuple[str, ...]:
+    if not words:
+        raise FieldError(field, "should name a program")
+    return words
+
+
+def _words_or_line(command: tuple[str, ...] | str, field: str) -> tuple[str, ...] | str:
+    if isinstance(command, str) and command:
+        try:
+            words = shlex.split(command)
+        except ValueError:
+            raise FieldError(field, "has a quote or a backslash that is not closed") from None
+        _program(tuple(words), field)
+    return command
+
+
+Recipient = Literal["agent", "chair", "collector"]
+RepoPaths = Annotated[tuple[str, ...], CheckEach(repo_path)]
+PositiveInt = Annotated[int, Check(positive)]
+PositiveFloat = Annotated[float, Check(positive)]
+LOGINS = CheckEach(lambda login, _: account(login))
+
+
 @dataclass(frozen=True)
-class FindingSettings:
-    max_fix_lines: int = 40
+class HandoffSettings:
+    """How a site's handoffs differ from ours."""
+
+    keys: dict[str, str] = field(default_factory=dict, hash=False)  # our name: the site's
+    own_keys: tuple[str, ...] = ()  # the site's, however much they look like ours
+
+
+@dataclass(frozen=True)
+class GitHubSettings(Checked):
+    api_url: Annotated[str, Check(_api_url)] = "https://api.github.com"
+    commit_status: bool = False
+    comment: bool = False
+    request_review: bool = False
+    chairs: Annotated[tuple[str, ...], LOGINS] = ()
+    token_file: Path = Path("github-token")
+    token_command: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class FindingSettings(Checked):
+    max_fix_lines: PositiveInt = 40
     cues: Path | None = None
-    protected_paths: tuple[str, ...] = (
+    protected_paths: RepoPaths = (
         ".github/workflows",
         ".github/actions",
         ".gitlab-ci.yml",
@@ -60,38 +89,25 @@ class FindingSettings:
         "**/anu-watcher/config.toml",
         "**/.anu-watcher/**",
     )
-    always_expected: tuple[str, ...] = ()
-    second_opinion: tuple[str, ...] | str = ()  # a command, or the name of a coding agent's CLI
-    second_opinion_seconds: float = 60
-
-    def __post_init__(self) -> None:
-        require_positive(self, "max_fix_lines", "second_opinion_seconds")
-        tidy(self, protected_paths=tuple(repo_path(path, "protected_paths") for path in self.protected_paths))
-        tidy(self, always_expected=tuple(repo_path(path, "always_expected") for path in self.always_expected))
-        if isinstance(self.second_opinion, str) and self.second_opinion not in SECOND_OPINION_CLIS:
-            raise FieldError("second_opinion", "should be claude, codex or gemini, or a command as a list of words")
+    always_expected: RepoPaths = ()
+    # A list is a command that answers in JSON. A string is the command line of a model, which is given our prompt.
+    second_opinion: Annotated[tuple[str, ...] | str, Check(_words_or_line)] = ()
+    second_opinion_seconds: PositiveFloat = 60
 
 
 @dataclass(frozen=True)
-class HeadAdvanceSettings:
-    default_rounds: int = 0
+class HeadAdvanceSettings(Checked):
+    default_rounds: Annotated[int, Check(not_negative)] = 0
     pin_on: Literal["pr_open", "callback"] = "pr_open"
     rewrites: Literal["ask", "judge"] = "ask"
 
-    def __post_init__(self) -> None:
-        if self.default_rounds < 0:
-            raise FieldError("default_rounds", "should be 0 or more")
-
 
 @dataclass(frozen=True)
-class HygieneSettings:
-    allow: tuple[str, ...] = ()
-    deny: tuple[str, ...] = ()
+class HygieneSettings(Checked):
+    allow: RepoPaths = ()
+    deny: RepoPaths = ()
     allow_expected_report: bool = True
     strict_documents: bool = False
-
-    def __post_init__(self) -> None:
-        tidy(self, **{name: tuple(repo_path(p, name) for p in getattr(self, name)) for name in ("allow", "deny")})
 
 
 @dataclass(frozen=True)
@@ -106,25 +122,17 @@ class ReadySettings:
 
 
 @dataclass(frozen=True)
-class NotifySettings:
+class NotifySettings(Checked):
     urls: tuple[str, ...] = ()
-    burst_seconds: float = 2
-
-    def __post_init__(self) -> None:
-        require_positive(self, "burst_seconds")
+    burst_seconds: PositiveFloat = 2
 
 
 @dataclass(frozen=True)
-class Hook:
+class Hook(Checked):
     to: Recipient
-    command: tuple[str, ...]
-    timeout_seconds: float = 30
-    attempts: int = 4
-
-    def __post_init__(self) -> None:
-        require_positive(self, "timeout_seconds", "attempts")
-        if not self.command:
-            raise FieldError("command", "should name a program")
+    command: Annotated[tuple[str, ...], Check(_program)]
+    timeout_seconds: PositiveFloat = 30
+    attempts: PositiveInt = 4
 
 
 @dataclass(frozen=True)
@@ -137,78 +145,41 @@ class ReviewerSettings:
 
 
 @dataclass(frozen=True)
-class Folders:
-    """Where the watcher's files lie, which is all that most commands need to know."""
+class Folders(Checked):
+    """Where the watcher's files lie, and how to read a handoff. Most commands need no other setting."""
 
     workspace: Path = Path()
     state_dir: Path = Path(".anu-watcher")
+    handoff: HandoffSettings = field(default_factory=HandoffSettings)
 
     def folder(self, name: str) -> Path:
         return self.workspace / "memory" / name
 
 
 @dataclass(frozen=True)
-class Settings(Folders):
-    """Everything that config.toml may hold."""
+class GuardSettings(Folders):
+    """The settings that Rule 3 needs."""
 
-    poll_seconds: float = 10
-    stall_minutes: float = 60
-    retention_days: float = 30
+    hygiene: HygieneSettings = field(default_factory=HygieneSettings)
+
+
+@dataclass(frozen=True)
+class Config(GuardSettings):
+    """All settings."""
+
+    poll_seconds: PositiveFloat = 10
+    stall_minutes: PositiveFloat = 60
+    retention_days: PositiveFloat = 30
     github: GitHubSettings = field(default_factory=GitHubSettings)
     findings: FindingSettings = field(default_factory=FindingSettings)
     head_advance: HeadAdvanceSettings = field(default_factory=HeadAdvanceSettings)
-    hygiene: HygieneSettings = field(default_factory=HygieneSettings)
     location: LocationSettings = field(default_factory=LocationSettings)
     ready: ReadySettings = field(default_factory=ReadySettings)
     notify: NotifySettings = field(default_factory=NotifySettings)
     hooks: tuple[Hook, ...] = ()
     reviewers: tuple[ReviewerSettings, ...] = ()
-
-    def __post_init__(self) -> None:
-        require_positive(self, "poll_seconds", "stall_minutes", "retention_days")
+    file: Path | None = field(default=None, compare=False)  # where they were read from; itself no setting
 
     @property
     def retention_seconds(self) -> float:
         return self.retention_days * 86400
-
-
-@dataclass(frozen=True)
-class Config(Settings):
-    """The settings, with their paths made absolute, and the file that they came from."""
-
-    file: Path | None = field(default=None, compare=False)
-
-
-LOG_NAME = "watcher.log"
-INPUT_FOLDERS = ("handoffs", "findings", "callbacks", "agent-notes")
-EVIDENCE_FOLDERS = ("reports", "artifacts")
-OUTPUT_FOLDERS = ("events", "envelopes", "ledger")
-FOLDERS = (*INPUT_FOLDERS, *EVIDENCE_FOLDERS, *OUTPUT_FOLDERS)
-
-
-def parse_config(data: dict[str, object], file: Path) -> Config:
-    for prefix, key, settings in unknown_keys(Settings, data):
-        hint = f"; did you mean {prefix}{known}?" if (known := nearest(key, settings, 0.4)) else ""
-        raise InputError(f"is not a setting{hint}", file, prefix + key)
-    config = Config(**vars(validate_quickly(Settings, data, file)), file=file)
-
-    def place(path: Path | str) -> Path:
-        return Path(os.path.normpath(file.parent / os.path.expanduser(path)))
-
-    def command(words: tuple[str, ...]) -> tuple[str, ...]:
-        return (str(place(words[0])), *words[1:]) if words and "/" in words[0] else words
-
-    findings = config.findings
-    opinion = findings.second_opinion
-    if not isinstance(opinion, str):
-        opinion = command(opinion)
-    github = config.github
-    return replace(
-        config,
-        workspace=place(config.workspace),
-        state_dir=place(config.state_dir),
-        findings=replace(findings, cues=findings.cues and place(findings.cues), second_opinion=opinion),
-        github=replace(github, token_file=place(github.token_file), token_command=command(github.token_command)),
-        location=LocationSettings(tuple(str(place(root)) for root in config.location.volatile_roots)),
-        hooks=tuple(replace(hook, command=command(hook.command)) for hook in config.hooks),
-    )

@@ -1,14 +1,42 @@
-"""The two ways in which the watcher can fail to know something."""
+"""The two ways in which the watcher can fail to know something: bad input, and a source that cannot be read."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
+
+_FAULTS_SHOWN = 20
+
+
+class Fault(NamedTuple):
+    """One thing that is wrong with an input. Files that are wrong in the same way have equal faults."""
+
+    field: str
+    cause: str
 
 
 class InputError(Exception):
-    """A file or argument is wrong, and a person has to mend it."""
+    """A file or argument is wrong, and a person has to mend it.
 
-    def __init__(self, cause: str, file: Path | str = "", field: str = "") -> None:
-        super().__init__(": ".join(part for part in (str(file), field, cause) if part))
-        self.cause, self.file, self.field = cause, str(file), field
+    `field` and `cause` are its first fault, and `others` the rest. What is particular to one file, such as a name or
+    a line number, goes in `detail`, so that many files with one fault can be told as one.
+    """
+
+    def __init__(
+        self, cause: str, file: Path | str = "", field: str = "", *, detail: str = "", others: Sequence[Fault] = ()
+    ) -> None:
+        self.cause = cause
+        self.file = str(file)
+        self.field = field
+        self.faults = (Fault(field, cause), *others)
+        told = [_labelled(self.file, field, cause, detail)]
+        told += [_labelled(*fault) for fault in self.faults[1:_FAULTS_SHOWN]]
+        if len(self.faults) > _FAULTS_SHOWN:
+            told.append(f"and {len(self.faults) - _FAULTS_SHOWN} more")
+        super().__init__("; ".join(told))
+
+
+def _labelled(*parts: str) -> str:
+    return ": ".join(part for part in parts if part)
 
 
 class Malformed(InputError):

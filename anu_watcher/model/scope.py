@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from anu_watcher.model.handoff import Handoff
+from anu_watcher.model.handoff import Assignment
 
 
 @dataclass(frozen=True)
@@ -15,11 +15,12 @@ class Scope:
     artifact_pr: bool = False
 
     @classmethod
-    def of(cls, chain: Sequence[Handoff], always_expected: Sequence[str] = ()) -> "Scope":
+    def of(cls, chain: Sequence[Assignment], always_expected: Sequence[str] = ()) -> "Scope":
         """The union over a chain of follow-ups, whose last member leads."""
+        expected = [path for handoff in chain for path in handoff.expected_files]
         return cls(
             task_ids=tuple(handoff.task_id for handoff in chain),
-            expected=(*(path for handoff in chain for path in handoff.expected_files), *always_expected),
+            expected=(*expected, *always_expected),
             reports=tuple(handoff.expected_report for handoff in chain if handoff.expected_report),
             forbidden=tuple(path for handoff in chain for path in handoff.forbidden_paths),
             artifact_pr=bool(chain) and chain[-1].pr_kind == "artifact",

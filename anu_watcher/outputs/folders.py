@@ -7,6 +7,8 @@ from pathlib import Path
 
 from anu_watcher.model.config import FOLDERS, Folders
 
+_WRITTEN_BY_AGENTS = ("agent-notes", "agent-runs")
+
 
 def make_folders(folders: Folders) -> list[OSError]:
     """Makes each folder that is missing. Returns the failures, since a folder may be another account's to make."""
@@ -17,7 +19,7 @@ def make_folders(folders: Folders) -> list[OSError]:
             continue
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            if name == "agent-notes":
+            if name in _WRITTEN_BY_AGENTS:
                 _share_like(folder, folders.folder("callbacks"))
         except OSError as error:
             failures.append(error)

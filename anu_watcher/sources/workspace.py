@@ -6,190 +6,267 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from threading import RLock
 from typing import Any
 
-from anu_watcher.model import remote as remotes
 from anu_watcher.model.agent_note import parse_agent_note
 from anu_watcher.model.callback import Received, parse_callback
 from anu_watcher.model.chain import Chain, Place, Task
 from anu_watcher.model.config import Config
-from anu_watcher.model.errors import FieldError, InputError, Unavailable
+from anu_watcher.model.errors import FieldError, InputError
 from anu_watcher.model.findings_file import FindingsFile, parse_findings
-from anu_watcher.model.handoff import Handoff, parse_handoff, task_id
+from anu_watcher.model.handoff import MAX_HANDOFF_BYTES, Handoff, task_id
+from anu_watcher.model.handoff_keys import name_in, parse_handoff
 from anu_watcher.model.text import digest, natural_order, nfc, without_credentials
+from anu_watcher.sources.handoff_files import same_id
 from anu_watcher.sources.input_cache import Entry, InputCache
-from anu_watcher.sources.worktree import Worktree
-from anu_watcher.system.files import MIB, is_input, real_path
+from anu_watcher.sources.places import place_of
+from anu_watcher.sources.remote_names import github_repo
+from anu_watcher.system.files import MIB, is_input
+
+_SETTLE_SECONDS = 3
+_BEFORE_FIRST_START = 3600  # seconds before the watcher's first start in which a stray callback is still news
+
+
+class _Inputs:
+    """One folder's files, and the task that each belongs to."""
+
+    def __init__(self, cache: InputCache[Any]) -> None:
+        self.cache = cache
+        self.owners: dict[str, str] = {}  # file name: task
+        self.names: dict[str, set[str]] = {}  # task: file names
+
+    def of(self, task: str) -> list[Entry[Any]]:
+        return [self.cache.entries[name] for name in sorted(self.names.get(task, ()))]
+
+    def add(self, name: str, task: str) -> None:
+        self.owners[name] = task
+        self.names.setdefault(task, set()).add(name)
+
+    def remove(self, name: str) -> str | None:
+        """Returns the task that the file belonged to."""
+        task = self.owners.pop(name, None)
+        if task:
+            self.names[task].discard(name)
+            if not self.names[task]:
+                del self.names[task]
+        return task
 
 
 class Workspace:
-    def __init__(self, config: Config, places: dict[str, Place]) -> None:
-        self._config, self._places = config, places
-        self._handoffs = InputCache(config.folder("handoffs"), parse_handoff, MIB)
-        self._findings = InputCache(config.folder("findings"), parse_findings, 16 * MIB)
-        self._callbacks = InputCache(config.folder("callbacks"), parse_callback, MIB)
-        self._notes = InputCache(config.folder("agent-notes"), parse_agent_note, MIB)
-        self._folders: dict[Path, InputCache[Any]] = {
-            f.path: f for f in (self._handoffs, self._findings, self._callbacks, self._notes)
+    def __init__(self, config: Config, places: dict[str, Place], watching_since: float | None = None) -> None:
+        """`places` are those of every task that is remembered, and `watching_since` is the watcher's first start."""
+        self._config = config
+        self._places = places
+        self._watching_since = watching_since or time.time()
+        self._earlier_owners = {place.file: task for task, place in places.items()}
+        read_handoff = partial(parse_handoff, site=config.handoff)
+        self._handoffs = _Inputs(InputCache(config.folder("handoffs"), read_handoff, MAX_HANDOFF_BYTES))
+        self._findings = _Inputs(InputCache(config.folder("findings"), parse_findings, 16 * MIB))
+        self._callbacks = _Inputs(InputCache(config.folder("callbacks"), parse_callback, MIB))
+        self._notes = _Inputs(InputCache(config.folder("agent-notes"), parse_agent_note, MIB))
+        self._folders = {
+            inputs.cache.path: inputs for inputs in (self._handoffs, self._findings, self._callbacks, self._notes)
         }
-        self._owners: dict[str, str] = {place.file: task for task, place in places.items()}  # file: task
-        self._files: dict[str, set[Path]] = defaultdict(set)
         self._tasks: dict[str, Task] = {}
-        self._chains: dict[str, set[str]] = defaultdict(set)
+        self._members: dict[str, set[str]] = defaultdict(set)  # chain key: tasks
+        self._chains: dict[str, Chain] = {}  # by key, until a member changes
         self._lock = RLock()
+
+    def is_input(self, path: Path) -> bool:
+        return path.parent in self._folders and is_input(path.name)
 
     def suspects(self) -> list[Path]:
         """The input files that may have changed since they were read."""
         with self._lock:
-            return [folder.path / name for folder in self._folders.values() for name in folder.suspects()]
+            return [folder / name for folder, inputs in self._folders.items() for name in inputs.cache.suspects()]
+
+    def unsettled(self) -> list[Path]:
+        """The input files that have just gone, or seem half-written."""
+        with self._lock:
+            return [folder / name for folder, inputs in self._folders.items() for name in inputs.cache.unsettled]
 
     def scan_until_settled(self) -> None:
         """Waits a moment for files that are being written, since a missing member would change a chain."""
         self.refresh(self.suspects())
-        deadline = time.monotonic() + 3
+        deadline = time.monotonic() + _SETTLE_SECONDS
         while self.unsettled() and time.monotonic() < deadline:
             time.sleep(0.05)
             self.refresh(self.unsettled())
 
     def refresh(self, files: Iterable[Path]) -> set[str]:
+        """Reads these files again. Returns the tasks whose inputs changed, with the rest of their former chains."""
         with self._lock:
-            owners = {
-                owner for file in files if self._folders[file.parent].refresh(file.name) for owner in self._file(file)
-            }
-            return {affected for owner in sorted(owners, key=natural_order) for affected in self._rebuild(owner)}
-
-    def is_input(self, path: Path) -> bool:
-        return path.parent in self._folders and is_input(path.name)
-
-    def unsettled(self) -> list[Path]:
-        with self._lock:
-            return [folder.path / name for folder in self._folders.values() for name in folder.unsettled]
+            changed: set[str] = set()
+            for file in files:
+                changed |= self._reread(self._folders[file.parent], file.name)
+            return self._rebuild(changed)
 
     def chain(self, task: str, afresh: bool = False) -> Chain | None:
+        """The task's chain. `afresh` first reads its handoffs and findings again, if they have changed."""
         with self._lock:
             if afresh:
-                members = self._members(task)
-                self.refresh([f for member in members for f in self._files[member] if f.parent != self._callbacks.path])
-                for member in members:
-                    if (found := self._tasks.get(member)) and found.place and not found.place.remote:
-                        self._rebuild(member)
-            ordered = sorted(self._members(task), key=natural_order)
-            return Chain(tuple(self._tasks[member] for member in ordered)) if ordered else None
+                self._refresh_chain(task)
+            found = self._tasks.get(task)
+            return self._chain(found.chain_key) if found else None
 
     def chains(self) -> list[Chain]:
         with self._lock:
-            return [chain for members in self._chains.values() if (chain := self.chain(next(iter(members))))]
+            return [self._chain(key) for key in self._members]
 
-    def _members(self, task: str) -> set[str]:
-        return set(self._chains[self._tasks[task].chain_key]) if task in self._tasks else set()
+    def _chain(self, key: str) -> Chain:
+        if key not in self._chains:
+            ordered = sorted(self._members[key], key=natural_order)
+            self._chains[key] = Chain(tuple(self._tasks[member] for member in ordered))
+        return self._chains[key]
 
-    def _file(self, file: Path) -> list[str]:
-        """Files a changed input under its task. Returns its old and new owners."""
-        folder = self._folders[file.parent]
-        old = self._owners.pop(str(file), None)
-        if old:
-            self._files[old].discard(file)
-        if not (entry := folder.entries.get(file.name)):
-            return [old] if old else []
-        if folder is self._findings:
-            new = nfc(file.stem)
-        elif entry.value:
-            new = entry.value.task_id if folder is not self._callbacks else entry.value.callback.task_id
-        else:
-            new = old or self._likely_owner(entry, folder is not self._handoffs)
-        self._owners[str(file)] = new
-        self._files[new].add(file)
-        return [new, old or new]
+    def _refresh_chain(self, task: str) -> None:
+        if task not in self._tasks:
+            return
+        changed: set[str] = set()
+        for member in self._members[self._tasks[task].chain_key]:
+            for inputs in (self._handoffs, self._findings):
+                for name in list(inputs.names.get(member, ())):
+                    changed |= self._reread(inputs, name)
+            place = self._tasks[member].place
+            if place and not place.remote:  # its worktree may have appeared since
+                changed.add(member)
+        self._rebuild(changed)
 
-    def _likely_owner(self, entry: Entry[Any], is_callback: bool) -> str:
-        if isinstance(entry.claimed_id, str):
+    def _reread(self, inputs: _Inputs, name: str) -> set[str]:
+        """If the file has changed, files it under its task, and returns its old and new owners."""
+        if not inputs.cache.refresh(name):
+            return set()
+        old = inputs.remove(name) or self._earlier_owners.pop(str(inputs.cache.path / name), None)
+        new = None
+        if entry := inputs.cache.entries.get(name):
+            new = self._owner(inputs, entry, old)
+            inputs.add(name, new)
+        return {task for task in (old, new) if task}
+
+    def _owner(self, inputs: _Inputs, entry: Entry[Any], old: str | None) -> str:
+        if inputs is self._findings:
+            return nfc(entry.path.stem)
+        if isinstance(entry.value, Received):
+            return entry.value.callback.task_id
+        if entry.value:
+            return str(entry.value.task_id)
+        return old or self._claimed_owner(inputs, entry) or self._owner_by_name(inputs, nfc(entry.path.stem))
+
+    def _claimed_owner(self, inputs: _Inputs, broken: Entry[Any]) -> str | None:
+        document = broken.broken_document
+        if not isinstance(document, dict):
+            return None
+        key = "task_id"
+        if inputs is self._handoffs:
+            key = name_in(document, key, self._config.handoff)
+        if isinstance(document.get(key), str):
             with suppress(FieldError):
-                return task_id(entry.claimed_id)
-        stem = nfc(entry.path.stem)
-        prefixes = [stem, *(stem[: cut.start()] for cut in reversed(list(re.finditer("[._-]", stem))))]
-        known = (prefix for prefix in prefixes if is_callback and self._files.get(prefix))
-        return next(known, re.sub(r"[^\w.+-]|^\W", "_", stem)[:36] or "_")
+                return task_id(document[key])
+        return None
 
-    def _rebuild(self, task: str) -> set[str]:
-        affected = {task, *self._members(task)}
-        if old := self._tasks.pop(task, None):
-            self._chains[key := old.chain_key].discard(task)
-            if not self._chains[key]:
-                del self._chains[key]
-        if new := self._assemble(task):
-            self._tasks[task] = new
-            self._chains[new.chain_key].add(task)
-        elif not self._files[task]:
-            del self._files[task]
+    def _owner_by_name(self, inputs: _Inputs, stem: str) -> str:
+        """A callback or a note is usually named for its task, as in `task-7.done.json`. Otherwise an id is made up."""
+        if inputs is not self._handoffs:
+            cuts = [separator.start() for separator in re.finditer("[._-]|$", stem)]
+            for cut in reversed(cuts):
+                if stem[:cut] in self._handoffs.names or stem[:cut] in self._places:
+                    return stem[:cut]
+        return re.sub(r"[^\w.+-]|^\W", "_", stem)[:36] or "_"
+
+    def _rebuild(self, tasks: set[str]) -> set[str]:
+        """Assembles these tasks anew. Returns them, with the other members of the chains that they were in."""
+        affected = set(tasks)
+        for key in {self._tasks[task].chain_key for task in tasks if task in self._tasks}:
+            affected |= self._members[key]
+        for task in sorted(tasks, key=natural_order):  # a follow-up takes its remote from the task that it follows
+            if old := self._tasks.pop(task, None):
+                self._leave_chain(old)
+            if new := self._assemble(task):
+                self._tasks[task] = new
+                self._members[new.chain_key].add(task)
+                self._chains.pop(new.chain_key, None)
         return affected
 
+    def _leave_chain(self, task: Task) -> None:
+        self._chains.pop(task.chain_key, None)
+        self._members[task.chain_key].discard(task.id)
+        if not self._members[task.chain_key]:
+            del self._members[task.chain_key]
+
     def _assemble(self, task: str) -> Task | None:
-        handoffs, findings, callbacks, notes = (
-            [folder.entries[file.name] for file in sorted(self._files[task]) if file.parent == folder.path]
-            for folder in self._folders.values()
-        )
-        newest = max((entry for entry in callbacks if entry.value), key=lambda e: (e.written_at, e.path), default=None)
-        current = [entry for entry in callbacks if not newest or entry.written_at >= newest.written_at]
-        problems = [entry.error for entry in (*handoffs, *findings, *current, *notes) if entry.error]
+        handoffs = self._handoffs.of(task)
         if not handoffs:
-            # What a task leaves behind when its handoff is removed is no mistake.
-            since = time.time() - self._config.retention_seconds
-            strays = [entry for entry in callbacks if task not in self._places and entry.written_at > since]
-            problems = [
-                entry.error or InputError(f"there is no task {task}", entry.path, "task_id") for entry in strays
-            ]
-            return Task(task, problems=tuple(problems), callbacks_version=_version(callbacks)) if problems else None
+            return self._strays(task)
+        findings = self._findings.of(task)
+        callbacks = self._callbacks.of(task)
+        notes = sorted(self._notes.of(task), key=lambda note: note.written_at)
+        current_callbacks = _from_newest_good_one(callbacks)
+        problems = [entry.error for entry in (*handoffs, *findings, *current_callbacks, *notes) if entry.error]
+        handoff = handoffs[0].value
         if len(handoffs) > 1:
-            problems.append(InputError(f"{handoffs[0].path.name} has the same id", handoffs[1].path, "task_id"))
-        if handoff := handoffs[0].value if len(handoffs) == 1 else None:
+            problems.append(same_id(handoffs[1].path, handoffs[0].path))
+            handoff = None
+        if handoff:
             self._places[task] = self._place(handoff, handoffs[0].path)
         return Task(
-            task,
-            self._places.get(task),
-            handoff,
-            handoffs[0].content,
-            _version(handoffs),
-            findings_file=_stamped_findings(findings),
+            id=task,
+            place=self._places.get(task),
+            handoff=handoff,
+            handoff_bytes=handoffs[0].content,
+            handoff_version=_version(handoffs),
+            findings_file=_findings_file(findings),
             findings_version=_version(findings),
-            callback=_stamped(newest) if newest else None,
+            callback=_newest_callback(callbacks),
             problems=tuple(problems),
             callbacks_version=_version([*callbacks, *notes]),
-            agent_notes=tuple(note.value for note in sorted(notes, key=lambda note: note.written_at) if note.value),
+            agent_notes=tuple(note.value for note in notes if note.value),
         )
 
+    def _strays(self, task: str) -> Task | None:
+        """A stand-in for a task that has no handoff, if somebody should hear of the files that name it."""
+        if task in self._places:
+            return None  # what a task leaves behind when its handoff is removed is no mistake
+        since = max(time.time() - self._config.retention_seconds, self._watching_since - _BEFORE_FIRST_START)
+        strays = self._callbacks.of(task) + [note for note in self._notes.of(task) if note.error]
+        problems = [entry.error or _no_such_task(task, entry.path) for entry in strays if entry.written_at > since]
+        if not problems:
+            return None
+        return Task(task, problems=tuple(problems), callbacks_version=_version(strays))
+
     def _place(self, handoff: Handoff, file: Path) -> Place:
-        worktree = real_path(handoff.target_worktree, self._config.workspace)
-        remote, start = handoff.remote and handoff.remote.strip(), str(self._config.workspace)
-        if not remote:
-            # As first seen, for this task or the one that it follows: an agent can change its `origin`.
-            earlier = (self._places.get(task) for task in (handoff.task_id, *_parents(handoff.task_id)))
-            remote = next((place.remote for place in earlier if place and place.worktree == worktree), None)
-        if not remote and (git := Worktree.at(worktree)):
-            with suppress(Unavailable):
-                remote, start = git.origin(), str(git.common_dir.parent)
-        if remote and remotes.is_local(remote):
-            remote = real_path(remote.removeprefix("file://"), start)
-        elif remote and remote.startswith("http") and remotes.github_repo(remote, self._config.github.api_url):
-            remote = without_credentials(remote)
-        return Place(str(file), worktree, handoff.branch, remote)
+        place = place_of(handoff, file, self._config.workspace, self._places)
+        if place.remote and place.remote.startswith("http") and github_repo(place.remote, self._config.github.api_url):
+            return replace(place, remote=without_credentials(place.remote))  # the watcher has a token of its own
+        return place
+
+
+def _no_such_task(task: str, file: Path) -> InputError:
+    return InputError("there is no such task", file, "task_id", detail=task)
 
 
 def _version(entries: list[Entry[Any]]) -> str:
-    return digest([entry.version for entry in entries]) if entries else ""
+    if not entries:
+        return ""
+    return digest([entry.version for entry in entries])
 
 
-def _stamped_findings(entries: list[Entry[FindingsFile]]) -> FindingsFile | None:
+def _findings_file(entries: list[Entry[FindingsFile]]) -> FindingsFile | None:
     if not entries or not entries[0].value:
         return None
     return replace(entries[0].value, written_at=entries[0].written_at, version=_version(entries))
 
 
-def _parents(task: str) -> list[str]:
-    return [task.rpartition("+")[0]] if "+" in task else []
+def _from_newest_good_one(callbacks: list[Entry[Received]]) -> list[Entry[Received]]:
+    """A good callback replaces all before it, broken ones too."""
+    newest = max((entry.written_at for entry in callbacks if entry.value), default=float("-inf"))
+    return [entry for entry in callbacks if entry.written_at >= newest]
 
 
-def _stamped(entry: Entry[Received]) -> Received:
-    assert entry.value
-    return replace(entry.value, id=digest(entry.path.name, entry.content), written_at=entry.written_at)
+def _newest_callback(callbacks: list[Entry[Received]]) -> Received | None:
+    for entry in sorted(callbacks, key=lambda entry: (entry.written_at, entry.path), reverse=True):
+        if entry.value:
+            return replace(entry.value, id=digest(entry.path.name, entry.content), written_at=entry.written_at)
+    return None
