@@ -17,7 +17,7 @@ _SECTIONS = {
     "See": ("status", "inbox", "explain", "logs", "wait"),
     "Decide": ("authorize", "revoke", "approve", "dismiss", "recheck"),
     "For agents": ("ask", "launch"),
-    "In a pipeline": ("track", "preflight", "envelope", "classify", "schema"),
+    "In a pipeline": ("track", "untrack", "preflight", "envelope", "classify", "schema"),
     "Set up and run": ("demo", "init", "doctor", "install", "run"),
 }
 _COMMANDS = [name for section in _SECTIONS.values() for name in section]
