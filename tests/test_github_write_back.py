@@ -116,4 +116,6 @@ def test_an_unchanged_listing_is_asked_for_conditionally(box, hub, pr_task):
     api = GitHubApi(hub.url, Mock(find=lambda url: TOKEN))
     first, second = (list(api.items("/repos/acme/app/issues/1/comments")) for _ in range(2))
     api.close()
-    assert first == second == pr_task.pr.comments and hub.requests[-1].headers["If-None-Match"].startswith('W/"')
+    assert [comment["body"] for comment in second] == ["Hello."]
+    assert first == second
+    assert hub.requests[-1].headers["If-None-Match"].startswith('W/"')

@@ -8,6 +8,18 @@ from anu_watcher.model.delivery import Delivery
 from anu_watcher.model.pull import Observation, Pull, Target
 from anu_watcher.model.status import Condition
 
+# An edited comment changes nothing that a sweep can see, so each pull request is also read in full this often.
+SWEEPS_PER_REREAD = 300
+
+
+@dataclass(frozen=True)
+class Pace:
+    """How often a forge wants its pull requests looked at."""
+
+    all_seconds: float  # between sweeps of all of them
+    waiting_seconds: float  # between sweeps of those that expect news
+    reread_seconds: float = 0  # one that was judged more recently than this is not read again without a change
+
 
 @dataclass(frozen=True)
 class Report:

@@ -18,6 +18,7 @@ class Reading:
     suggestions: tuple[str, ...]  # each replaces the commented lines
     patches: tuple[tuple[str, str], ...]  # removed and added lines of each diff block
     code: tuple[str, ...]  # other blocks: quotes, examples or proposals
+    unknown_label: str | None = None  # it stands where a severity would, in a form that we do not know
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,10 @@ class Reply:
 
 @dataclass(frozen=True)
 class Finding:
-    """One thread of a trusted reviewer. `key` is unique within a pull request."""
+    """One thing that a reviewer wants changed. `key` is unique within a pull request.
+
+    The origin "review_body" is any finding without a thread, also one in the conversation.
+    """
 
     key: str
     id: str
@@ -45,5 +49,5 @@ class Finding:
     edited_by: str | None = None  # somebody other than the reviewer
     url: str | None = None
     replies: tuple[Reply, ...] = ()
-    resolved_by_reviewer: bool = False
+    resolved_by_reviewer: bool = False  # it is resolved, and its own reviewer says so
     resolve_command: str | None = None

@@ -93,7 +93,8 @@ class Pull:
     askable_reviewers: tuple[str, ...] = ()  # of this PR: write-back would ask them for a new review
     notices: tuple[Notice, ...] = ()
     change_requesters: tuple[str, ...] = ()  # whose request for changes stands
-    unmerged_parent: str | None = None  # names the open PR that this one is stacked on
+    unmerged_parent: str | None = None  # names the unmerged PR that this one is stacked on
+    queue_commit: str | None = None  # the merge queue's temporary commit, while the PR is queued
 
 
 @dataclass(frozen=True)

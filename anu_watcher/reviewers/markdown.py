@@ -1,47 +1,108 @@
 """Takes a comment's Markdown apart."""
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt
 
 # Blocks are all that is needed, and inline parsing is most of the cost.
 _PARSER = MarkdownIt("commonmark").disable("inline")
-_TAG = re.compile(r"<(/?)details\b[^<>]{0,200}>|<summary\b[^<>]{0,200}>(.{0,300}?)</summary>", re.I | re.S)
-_MARKUP = re.compile(
-    r"(`[^`\n]{1,300}`)|!\[[^\[\]\n]{0,200}\]\([^()\s]{0,2000}\)|(?<=\])\([^()\s]{0,2000}\)"
-    r"|</?(?:a|b|i|p|br|img|su[bp]|picture|source|div|span|strong|em|code|blockquote)\b[^<>]{0,4000}>|\*\*"
+_CODE_SPAN = r"`[^`\n]{1,300}`"
+# A code span comes first, since it may only mention a tag.
+_STRUCTURE = re.compile(
+    rf"{_CODE_SPAN}"
+    r"|<!--(?P<hidden>(?:(?!<!--).)*?)-->"
+    r"|<summary\b[^<>]{0,200}>(?P<summary>(?:(?!<summary).)*?)</summary>"
+    r"|(?P<opening><details\b[^<>]{0,200}>)"
+    r"|(?P<closing></details>)",
+    re.I | re.S,
 )
+_TAG_NAMES = "a|b|i|s|p|br|hr|h[1-6]|img|su[bp]|picture|source|div|span|strong|em|code|pre|del|d[ldt]|blockquote"
+_MARKUP = re.compile(
+    rf"({_CODE_SPAN})"
+    r"|!\[[^\[\]\n]{0,200}\]\([^()\s]{0,2000}\)"
+    r"|(?<=\])\([^()\s]{0,2000}\)"
+    rf"|</?(?:{_TAG_NAMES})\b[^<>]*+>"
+    r"|\*\*"
+)
+_EMOJI_NAME = re.compile(r":[a-z_]{3,30}:")
+_WORD = re.compile(r"[^\W_]+")
+_DEEPEST_FOLD = 20
+
+Kind = Literal["text", "summary", "hidden", "code"]
+
+
+@dataclass(eq=False)
+class Fold:
+    """A <details> element."""
+
+    summary: str = ""
+    last_line: int | None = None  # None if it is never closed
 
 
 class Block(NamedTuple):
+    kind: Kind
     text: str
-    language: str | None  # None for prose
-    folded_under: str | None  # the summary of the innermost <details>
+    line: int  # where it starts, from 0
+    folds: tuple[Fold, ...]  # outermost first
+    language: str = ""
 
 
-def blocks(body: str) -> Iterator[Block]:
-    folds: list[str] = []
+def blocks(body: str) -> list[Block]:
+    """The paragraphs, fold summaries, HTML comments and code blocks of a comment, in order."""
+    found: list[Block] = []
+    folds: list[Fold] = []
     for token in _PARSER.parse(body):
+        line = token.map[0] if token.map else 0
         if token.type in ("fence", "code_block"):
-            yield Block(token.content, token.info.strip().lower(), folds[-1] if folds else None)
+            found.append(Block("code", token.content, line, _innermost(folds), token.info.strip().lower()))
         elif token.type in ("inline", "html_block"):
-            # An inline token may only mention the tag, in backticks.
-            pieces = _TAG.split(token.content) if token.type == "html_block" else [token.content]
-            for index in range(0, len(pieces), 3):
-                if text := _plain(pieces[index]):
-                    yield Block(text, None, folds[-1] if folds else None)
-                closing, summary = [*pieces[index + 1 : index + 3], None, None][:2]
-                if closing == "":
-                    folds.append("")
-                elif closing:
-                    del folds[-1:]
-                elif summary is not None and folds:
-                    folds[-1] = summary
+            found += _split_at_tags(token.content, line, folds)
+    return [block for block in found if block.kind == "code" or block.text.strip()]
 
 
-def _plain(markdown: str) -> str:
-    first, *rest = markdown.split("<!--")
-    visible = first + "".join(piece.partition("-->")[2] if "-->" in piece else piece for piece in rest)
-    return " ".join(_MARKUP.sub(r"\1", visible).split())
+def _split_at_tags(content: str, line: int, folds: list[Fold]) -> list[Block]:
+    """Also opens and closes `folds`."""
+    found = []
+    position = 0
+    for tag in _STRUCTURE.finditer(content):
+        if not tag.lastgroup:
+            continue
+        before = content[position : tag.start()]
+        found.append(Block("text", before, line, _innermost(folds)))
+        line += before.count("\n")
+        if tag.lastgroup == "opening":
+            folds.append(Fold())
+        elif tag.lastgroup == "closing" and folds:
+            folds.pop().last_line = line
+        elif tag.lastgroup == "hidden":
+            found.append(Block("hidden", tag["hidden"], line, _innermost(folds)))
+        elif tag.lastgroup == "summary":
+            found.append(Block("summary", tag["summary"], line, _innermost(folds)))
+            if folds:
+                folds[-1].summary = words(tag["summary"])
+        line += tag[0].count("\n")
+        position = tag.end()
+    found.append(Block("text", content[position:], line, _innermost(folds)))
+    return found
+
+
+def _innermost(folds: list[Fold]) -> tuple[Fold, ...]:
+    return tuple(folds[-_DEEPEST_FOLD:])
+
+
+def plain(markdown: str) -> str:
+    """The text on one line, without images, link targets, tags or bold."""
+    return " ".join(_MARKUP.sub(r"\1", markdown).split())
+
+
+def words(markdown: str) -> str:
+    """Only the words, in lower case, so that two spellings of one label compare equal."""
+    text = _EMOJI_NAME.sub(" ", plain(markdown.replace("><", "> <"))).replace("&amp;", " ").replace("&nbsp;", " ")
+    return " ".join(_WORD.findall(text.lower()))
+
+
+def visible_text(body: str) -> str:
+    """What a reader sees, on one line and without code blocks."""
+    return plain(" ".join(block.text for block in blocks(body) if block.kind in ("text", "summary")))

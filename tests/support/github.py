@@ -41,8 +41,10 @@ class Server:
             disable_nagle_algorithm = True
 
             def respond(self):
-                url, body = urlsplit(self.path), self.rfile.read(int(self.headers["Content-Length"] or 0))
-                body = json.loads(body) if "json" in (self.headers["Content-Type"] or "") else body
+                url = urlsplit(self.path)
+                body = self.rfile.read(int(self.headers["Content-Length"] or 0))
+                if "json" in (self.headers["Content-Type"] or ""):
+                    body = json.loads(body)
                 status, content, *headers = answer(
                     Request(self.command, url.path, dict(parse_qsl(url.query)), self.headers, body)
                 )
@@ -71,10 +73,18 @@ class Server:
 class GitHub(Server):
     def __init__(self):
         super().__init__(self._answer)
-        self.token, self.repositories, self.pulls = TOKEN, {}, {}
-        self.requests, self.mistakes = [], []
+        self.token = TOKEN
+        self.repositories = {}
+        self.pulls = {}
+        self.requests = []
+        self.mistakes = []  # requests that GitHub would reject
         self.intercept = lambda request: None
-        self.limit, self.used, self.points, self.reset_at = 10_000_000, 0, 0, int(time.time()) + 3600
+        self.limit = 10_000_000
+        self.used = 0  # by anyone
+        self.points = 0  # by the watcher
+        self.reset_at = int(time.time()) + 3600
+        self.lacks_copilot_severity = False  # as Enterprise Server does
+        self.largest_batch = 100  # a poll of more PRs times out
         self.at_once = threading.Lock()
 
     def host(self, name, bare):
@@ -88,7 +98,8 @@ class GitHub(Server):
         return pull
 
     def rename(self, repository, name):
-        self.repositories[name], repository.name = repository, name
+        self.repositories[name] = repository
+        repository.name = name
 
     def count(self, operation):
         return sum(request.operation == operation for request in self.requests)
@@ -113,17 +124,24 @@ class GitHub(Server):
 
     def _graphql(self, query, variables):
         def node(info, id):
-            if id not in self.pulls:
-                return Failure("NOT_FOUND", f"Could not resolve to a node with the global id of '{id}'.")
-            return self.pulls[id].node()
+            pull = self.pulls.get(id.partition("/")[0])
+            found = pull and pull.find(id)
+            return found or Failure("NOT_FOUND", f"Could not resolve to a node with the global id of '{id}'.")
 
         def repository(info, owner, name, followRenames):
             if found := self.repositories.get(f"{owner}/{name}"):
                 return found.node()
             return Failure("NOT_FOUND", f"Could not resolve to a Repository with the name '{owner}/{name}'.")
 
+        if self.lacks_copilot_severity and "copilotCodeReviewSeverity" in query:
+            message = "Field 'copilotCodeReviewSeverity' doesn't exist on type 'PullRequestReviewComment'"
+            return 200, {"errors": [{"path": ["query Detail"], "message": message}]}
+        if len(variables.get("ids", ())) > self.largest_batch:
+            return 502, b""
+
         cost = github_schema.price(query, variables)
-        self.used, self.points = self.used + cost, self.points + cost
+        self.used += cost
+        self.points += cost
         remaining = max(0, (self.limit or 0) - self.used)
         rates = {"limit": self.limit, "remaining": remaining, "reset": self.reset_at} if self.limit else {}
         root = {"rateLimit": {"cost": cost} if self.limit else None, "repository": repository, "node": node}
@@ -148,17 +166,19 @@ class GitHub(Server):
             return 201, {}
         assert request.method == "GET" or len(request.body["body"]) <= 65_536
         if request.method == "PATCH":
-            [comment] = (c for pull in repository.pulls for c in pull.comments if route == f"issues/comments/{c['id']}")
+            comments = (comment for pull in repository.pulls for comment in pull.comments)
+            [comment] = (each for each in comments if route == f"issues/comments/{each['databaseId']}")
             comment["body"] = request.body["body"]
             return 200, {}
         pull = repository.pulls[int(re.fullmatch(r"issues/(\d+)/comments", route)[1]) - 1]
         if request.method == "GET":
-            return self._page(request, by_id, pull.comments)
+            return self._page(request, by_id, [each | {"id": each["databaseId"]} for each in pull.comments])
         pull.comment(request.body["body"], person("watcher"))
         return 201, {}
 
     def _page(self, request, url, items):
-        size, page = min(int(request.query.get("per_page", 30)), 100), int(request.query.get("page", 1))
+        size = min(int(request.query.get("per_page", 30)), 100)
+        page = int(request.query.get("page", 1))
         content = items[size * (page - 1) : size * page]
         headers = {"ETag": f'W/"{hashlib.sha256(ascii(content).encode()).hexdigest()}"'}
         if size * page < len(items):

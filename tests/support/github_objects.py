@@ -2,10 +2,12 @@
 
 import itertools
 import subprocess
+import time
+from collections import Counter
+from datetime import UTC, datetime
 
 from tests.support.github_schema import connection, failing
 
-GEMINI = {"__typename": "Bot", "login": "gemini-code-assist", "databaseId": 176961590}
 _ids = itertools.count(1)
 
 
@@ -13,17 +15,63 @@ def person(login):
     return {"__typename": "User", "login": login, "databaseId": 7}
 
 
-def _post(body, author, **more):
-    post = {"id": f"C_{next(_ids)}", "url": "https://github.example/comment", "body": body, "author": author}
-    return post | {"state": "SUBMITTED", "lastEditedAt": None, "editor": None} | more
+def bot(login, account_id):
+    return {"__typename": "Bot", "login": login, "databaseId": account_id}
+
+
+GEMINI = bot("gemini-code-assist", 176961590)
+CODERABBIT = bot("coderabbitai", 136622811)
+CODEX = bot("chatgpt-codex-connector", 199175422)
+CURSOR = bot("cursor", 206951365)
+COPILOT = bot("copilot-pull-request-reviewer", 175728472)
+GREPTILE = bot("greptile-apps", 165735046)
+CUBIC = bot("cubic-dev-ai", 191113872)
+QODO = bot("qodo-code-review", 151058649)
+SOURCERY = bot("sourcery-ai", 58596630)
+SEER = bot("sentry", 39604003)
+CLAUDE = bot("claude", 209825114)
+DEVIN = bot("devin-ai-integration", 158243242)
+WORKFLOW = bot("github-actions", 41898282)
+
+
+def _now(ago=0):
+    """Finer than GitHub's seconds, so that a quick test keeps its order."""
+    return datetime.fromtimestamp(time.time() - ago, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+
+
+def _ref(tip):
+    return tip and {"target": {"__typename": "Commit", "oid": tip}}
+
+
+def _status(name, state, creator=None, description=None):
+    return {
+        "__typename": "StatusContext",
+        "context": name,
+        "state": state,
+        "description": description,
+        "targetUrl": f"https://ci.example/{name}",
+        "createdAt": "2027-01-02T09:00:00Z",
+        "creator": creator,
+    }
+
+
+def _state_of(context):
+    return context.get("state") or context["conclusion"] or context["status"]
 
 
 class Repository:
     def __init__(self, name, bare):
-        self.name, self.bare, self.id = name, bare, next(_ids)
-        self.pulls, self.statuses = [], []
+        self.name = name
+        self.bare = bare
+        self.id = next(_ids)
+        self.pulls = []
+        self.statuses = []  # (commit, body), as the watcher posted them
+        self.required_checks = []  # on main, by branch protection
+        self.ruleset_checks = []  # on main, by a ruleset
+        self.protected = []  # other branches
         self.activity_lags = False
-        (hook := bare / "hooks/post-receive").parent.mkdir(exist_ok=True)
+        hook = bare / "hooks/post-receive"
+        hook.parent.mkdir(exist_ok=True)
         hook.write_text('#!/bin/sh\nwhile read line; do echo "$line $PUSHER" >> activity; done\n')
         hook.chmod(0o755)
 
@@ -36,9 +84,11 @@ class Repository:
 
     def activity(self, ref):
         pushes = [line.split(" ") for line in (self.bare / "activity").read_text().splitlines()]
+        if self.activity_lags:
+            pushes.pop()
         return [
             {"before": old, "after": new, "ref": ref, "activity_type": "push", "actor": {"login": by} if by else None}
-            for old, new, pushed, by in reversed(pushes[: len(pushes) - self.activity_lags])
+            for old, new, pushed, by in reversed(pushes)
             if pushed == ref
         ]
 
@@ -49,23 +99,62 @@ class Repository:
             return self.pulls[number - 1].node()
 
         def by_branch(info, headRefName, **page):
-            return connection([pull.node() for pull in reversed(self.pulls) if pull.branch == headRefName])(
-                info, **page
-            )
+            pulls = [pull.node() for pull in reversed(self.pulls) if pull.branch == headRefName]
+            return connection(pulls)(info, **page)
 
-        return {"nameWithOwner": self.name, "pullRequest": by_number, "pullRequests": by_branch}
+        return {
+            "nameWithOwner": self.name,
+            "url": f"https://github.example/{self.name}",
+            "defaultBranchRef": {"name": "main"},
+            "pullRequest": by_number,
+            "pullRequests": by_branch,
+        }
+
+    def ref_node(self, branch):
+        def pulls_from_it(info, **page):
+            pulls = [pull.node() for pull in reversed(self.pulls) if pull.branch == branch and pull.source is self]
+            return connection(pulls)(info, **page)
+
+        ref = _ref(self.tip(branch))
+        if not ref:
+            return None
+        protection = None
+        rules = []
+        if branch in self.protected or (branch == "main" and self.required_checks):
+            protection = {"pattern": branch, "allowsDeletions": False}
+            protection["requiredStatusCheckContexts"] = self.required_checks
+        if branch == "main" and self.ruleset_checks:
+            parameters = {"__typename": "RequiredStatusChecksParameters"}
+            parameters["requiredStatusChecks"] = [{"context": name} for name in self.ruleset_checks]
+            rules.append({"type": "REQUIRED_STATUS_CHECKS", "parameters": parameters})
+        return ref | {"refUpdateRule": protection, "rules": connection(rules), "associatedPullRequests": pulls_from_it}
 
 
 class PullRequest:
     def __init__(self, repository, branch, fork=None):
-        self.repository, self.branch, self.source = repository, branch, fork or repository
         repository.pulls.append(self)
-        self.id, self.number = f"PR_{next(_ids)}", len(repository.pulls)
-        self.state, self.draft, self.base, self.checks = "OPEN", False, "main", "SUCCESS"
-        self.threads, self.reviews, self.comments = [], [], []
+        self.repository = repository
+        self.source = fork or repository
+        self.branch = branch
+        self.id = f"PR_{next(_ids)}"
+        self.number = len(repository.pulls)
+        self.title = "Add totals"
+        self.state = "OPEN"
+        self.draft = False
+        self.base = "main"
+        self.checks = "SUCCESS"  # the state of a status named "ci" on whichever commit is the head, or None
+        self.threads = []
+        self.reviews = []
+        self.comments = []
+        self.requested = []  # accounts with an open review request
+        self.queue_commit = None
+        self.description = self._post("", person("agent"))
         self.overrides = {}  # fields of the GraphQL node
-        self.lagging_head = self.lagging_ref = None
-        self._head, self._first_base = None, repository.tip("main")
+        self.lagging_head = None
+        self.lagging_ref = None
+        self._contexts = []  # (commit, check run or status)
+        self._head = None
+        self._first_base = repository.tip("main")
 
     @property
     def head(self):
@@ -74,58 +163,163 @@ class PullRequest:
         return self.lagging_head or self._head
 
     def close(self, state="CLOSED"):
-        self._head, self.state = self.head, state
+        self._head = self.head
+        self.state = state
 
-    def review(self, body="## Code Review\n\nLooks fine.", author=GEMINI):
-        self.reviews.append(review := _post(body, author, state="COMMENTED", commit={"oid": self.head}))
+    def review(self, body="## Code Review\n\nLooks fine.", author=GEMINI, state="COMMENTED", ago=0):
+        review = self._post(body, author, ago) | {"state": state, "commit": {"oid": self.head}}
+        review["submittedAt"] = review["createdAt"]
+        self.reviews.append(review)
+        self.requested = [account for account in self.requested if account != author]
         return review
 
-    def thread(self, body, path="app.py", line=6, author=GEMINI, **more):
-        thread = {"id": f"T_{next(_ids)}", "isResolved": False, "resolvedBy": None, "path": path, "subjectType": "LINE"}
-        thread |= {"diffSide": "RIGHT", "line": line, "originalLine": line, "originalStartLine": None}
-        self.threads.append(thread | {"posts": [_post(body, author, originalCommit={"oid": self.head})]} | more)
-        return self.threads[-1]
+    def thread(self, body, path="app.py", line=6, author=GEMINI, review=None, severity=None, **more):
+        """`review` is the one that it is part of, and `severity` is Copilot's."""
+        first = self._thread_post(body, author) | {"pullRequestReview": review, "copilotCodeReviewSeverity": severity}
+        thread = {
+            "__typename": "PullRequestReviewThread",
+            "id": self._new_id(),
+            "isResolved": False,
+            "resolvedBy": None,
+            "path": path,
+            "subjectType": "LINE",
+            "diffSide": "RIGHT",
+            "line": line,
+            "originalLine": line,
+            "originalStartLine": None,
+            "posts": [first],
+        } | more
+        self.threads.append(thread)
+        return thread
 
     def reply(self, thread, body, author):
-        thread["posts"].append(_post(body, author, originalCommit={"oid": self.head}))
+        thread["posts"].append(self._thread_post(body, author))
+        return thread["posts"][-1]
 
     def resolve(self, thread, by="agent"):
-        thread.update(isResolved=True, resolvedBy=person(by))
+        """`by` is a person's login, a bot, or None for a resolver that GitHub does not name."""
+        login = f"{by['login']}[bot]" if isinstance(by, dict) else by
+        thread.update(isResolved=True, resolvedBy=login and person(login))
 
     def edit(self, post, body, editor):
-        post.update(body=body, editor=editor, lastEditedAt="2027-01-02T09:00:00Z")
+        post.update(body=body, editor=editor, lastEditedAt=_now())
 
-    def comment(self, body, author=GEMINI):
-        self.comments.append(_post(body, author) | {"id": next(_ids)})
+    def comment(self, body, author=GEMINI, ago=0):
+        comment = self._post(body, author, ago) | {"__typename": "IssueComment", "databaseId": next(_ids)}
+        self.comments.append(comment)
+        return comment
+
+    def status(self, name, state, creator=None, description=None):
+        """A commit status on the present head, in place of any of that name."""
+        self._contexts = [(commit, each) for commit, each in self._contexts if each.get("context") != name]
+        self._contexts.append((self.head, _status(name, state, creator, description)))
+
+    def check_run(self, name, conclusion, workflow="CI", app="github-actions", annotations=(), summary=None):
+        """One more run on the present head. It is running if `conclusion` is None. Annotations: (path, line, text)."""
+        notes = [
+            {"annotationLevel": "FAILURE", "path": path, "message": text, "location": {"start": {"line": line}}}
+            for path, line, text in annotations
+        ]
+        workflow_run = {"event": "pull_request", "workflow": {"id": workflow}} if app == "github-actions" else None
+        run = {
+            "__typename": "CheckRun",
+            "id": self._new_id(),
+            "name": name,
+            "status": "COMPLETED" if conclusion else "IN_PROGRESS",
+            "conclusion": conclusion,
+            "startedAt": _now(),
+            "detailsUrl": f"https://ci.example/{name}",
+            "permalink": "https://github.example/run",
+            "summary": summary,
+            "annotations": connection(notes),
+            "checkSuite": {"id": f"{app} {workflow}", "app": {"slug": app}, "workflowRun": workflow_run},
+        }
+        self._contexts.insert(0, (self.head, run))  # GitHub's order is not chronological either
+        return run
+
+    def find(self, node_id):
+        """The node with that id: this pull request, or something on it."""
+        if node_id == self.id:
+            return self.node()
+        parts = [*self.comments, *self._thread_nodes(), *(context for _, context in self._contexts)]
+        return next((part for part in parts if part.get("id") == node_id), None)
 
     def node(self):
-        head, tip = self.head, self.lagging_ref or self.source.tip(self.branch)
-        own = [status for sha, status in self.repository.statuses if sha == head][-1:]
-        contexts = [{"context": "ci", "state": self.checks}] * bool(self.checks)
-        contexts += [{"context": status["context"], "state": status["state"].upper()} for status in own]
-        worst = min((each["state"] for each in contexts), key=["FAILURE", "PENDING", "SUCCESS"].index, default=None)
-        rollup = {"state": worst, "commit": {"oid": head}}
-        rollup["contexts"] = connection([{"__typename": "StatusContext"} | each for each in contexts])
+        head = self.head
         posts = len(self.reviews) + len(self.comments) + sum(len(thread["posts"]) for thread in self.threads)
+        changes = posts + len(self.requested) + sum(review["state"] == "DISMISSED" for review in self.reviews)
         return {
+            **self.description,
             "__typename": "PullRequest",
             "id": self.id,
             "number": self.number,
+            "title": self.title,
             "url": f"https://github.example/{self.repository.name}/pull/{self.number}",
             "state": self.state,
             "isDraft": self.draft,
-            "updatedAt": f"2027-01-02T00:00:00.{posts:06}Z",  # resolving, editing and checks leave it alone
+            # Resolving a thread, editing a comment and finishing a check all leave it alone.
+            "updatedAt": f"{(self.description['lastEditedAt'] or '2027-01-02T00:00:00.')[:-1]}{changes:06}Z",
             "totalCommentsCount": posts,
-            "repository": {"nameWithOwner": self.repository.name},
+            "mergeable": "UNKNOWN",  # GitHub works it out lazily
+            "mergeQueueEntry": self.queue_commit and {"headCommit": {"oid": self.queue_commit}},
+            "repository": lambda info: self.repository.node(),
             "headRepository": {"nameWithOwner": self.source.name},
             "isCrossRepository": self.source is not self.repository,
             "headRefName": self.branch,
             "headRefOid": head,
-            "headRef": tip and {"target": {"__typename": "Commit", "oid": tip}},
+            "headRef": _ref(self.lagging_ref or self.source.tip(self.branch)),
             "baseRefName": self.base,
             "baseRefOid": self._first_base,  # GitHub's is a snapshot too
-            "statusCheckRollup": rollup if contexts else None,
-            "reviewThreads": connection([t | {"comments": connection(t["posts"])} for t in self.threads]),
+            "baseRef": lambda info: self.repository.ref_node(self.base),
+            "statusCheckRollup": self._rollup(head),
+            "reviewThreads": connection(self._thread_nodes()),
             "reviews": connection(self.reviews),
             "comments": connection(self.comments),
+            "reviewRequests": connection([{"requestedReviewer": account} for account in self.requested]),
         } | self.overrides
+
+    def _new_id(self):
+        return f"{self.id}/{next(_ids)}"
+
+    def _post(self, body, author, ago=0):
+        return {
+            "id": self._new_id(),
+            "url": "https://github.example/comment",
+            "body": body,
+            "author": author,
+            "createdAt": _now(ago),
+            "lastEditedAt": None,
+            "editor": None,
+        }
+
+    def _thread_post(self, body, author):
+        return self._post(body, author) | {"state": "SUBMITTED", "originalCommit": {"oid": self.head}}
+
+    def _thread_nodes(self):
+        return [thread | {"comments": connection(thread["posts"])} for thread in self.threads]
+
+    def _rollup(self, head):
+        """Like GitHub's, it keeps superseded runs and counts them in its state."""
+        contexts = [context for commit, context in self._contexts if commit == head]
+        if self.checks:
+            contexts.append(_status("ci", self.checks))
+        ours = [status for commit, status in self.repository.statuses if commit == head]
+        if ours:
+            contexts.append(_status(ours[-1]["context"], ours[-1]["state"].upper()))
+        if not contexts:
+            return None
+
+        def counts(kind):
+            states = Counter(_state_of(context) for context in contexts if context["__typename"] == kind)
+            return [{"state": state, "count": count} for state, count in sorted(states.items())]
+
+        def page(info, **arguments):
+            totals = {"checkRunCountsByState": counts("CheckRun"), "statusContextCountsByState": counts("StatusContext")}
+            return connection(contexts)(info, **arguments) | totals
+
+        unfinished = {"PENDING", "IN_PROGRESS"}
+        states = {_state_of(context) for context in contexts} - {"SUCCESS", "NEUTRAL", "SKIPPED"}
+        state = "SUCCESS"
+        if states:
+            state = "PENDING" if states <= unfinished else "FAILURE"
+        return {"state": state, "commit": {"oid": head}, "contexts": page}

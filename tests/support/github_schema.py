@@ -35,14 +35,12 @@ def price(query, variables):
     pending = [(_document(query).definitions[0], 1)]
     for node, parents in pending:
         for child in node.selection_set.selections if node.selection_set else ():
-            arguments = [*(child.arguments or () if isinstance(child, FieldNode) else ())]
-            arguments += (argument for directive in child.directives or () for argument in directive.arguments)
-            values = {each.name.value: value_from_ast_untyped(each.value, variables) for each in arguments}
-            if values.get("if") is False:
-                continue
+            arguments = child.arguments if isinstance(child, FieldNode) else ()
+            values = {each.name.value: value_from_ast_untyped(each.value, variables) for each in arguments or ()}
             assert len(values.get("ids", ())) <= 100, "ARGUMENT_LIMIT"
             if size := values.get("first") or values.get("last"):
-                requests, nodes = requests + parents, nodes + parents * size
+                requests += parents
+                nodes += parents * size
             pending.append((child, parents * (size or len(values.get("ids", [None])))))
     assert nodes <= 500_000, "MAX_NODE_LIMIT_EXCEEDED"
     return max(1, round(requests / 100))

@@ -4,7 +4,12 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from anu_watcher.forges.forge import Pace
+
 _OUR_SHARE = 0.45  # the rest of our half is for pull requests that change
+_MOST_FOR_WAITING = 2 / 3  # of our share
+_HURRY = 0.3  # waiting pull requests are polled at this part of poll_seconds
+_SHORTEST_HURRY = 1
 _HOUR = 3600
 
 
@@ -19,18 +24,33 @@ class Budget:
     def note(self, headers: Mapping[str, str], cost: int) -> None:
         self.spent_ever += cost
         try:
-            limit, remaining, reset_at = (
-                int(headers[f"x-ratelimit-{name}"]) for name in ("limit", "remaining", "reset")
-            )
+            limit = int(headers["x-ratelimit-limit"])
+            remaining = int(headers["x-ratelimit-remaining"])
+            reset_at = int(headers["x-ratelimit-reset"])
         except (KeyError, ValueError):
             return
-        self.spent = cost + (self.spent if abs(reset_at - self.reset_at) < _HOUR / 2 else 0)
-        self.limit, self.remaining, self.reset_at = limit, remaining, reset_at
+        if abs(reset_at - self.reset_at) >= _HOUR / 2:
+            self.spent = 0
+        self.spent += cost
+        self.limit = limit
+        self.remaining = remaining
+        self.reset_at = reset_at
 
     def interval(self, cost: float) -> float:
         """The seconds between sweeps of this cost. Others share the budget, and get half of what is left."""
         if not self.limit:
             return 0
+        share = self.limit * _OUR_SHARE
         until_reset = min(max(self.reset_at - time.time(), 0), _HOUR)
-        available = min(self.limit * _OUR_SHARE - self.spent, self.remaining / 2)
-        return max(cost * _HOUR / (self.limit * _OUR_SHARE), until_reset * cost / max(available, cost, 1))
+        available = min(share - self.spent, self.remaining / 2)
+        return max(cost * _HOUR / share, until_reset * cost / max(available, cost, 1))
+
+    def pace(self, cost_of_all: float, cost_of_waiting: float, poll_seconds: float) -> Pace:
+        """The waiting pull requests are served first, and sweeps of all get what they leave."""
+        together = max(poll_seconds, self.interval(cost_of_all))
+        hurried = max(poll_seconds * _HURRY, _SHORTEST_HURRY)
+        waiting = max(hurried, self.interval(cost_of_waiting) / _MOST_FOR_WAITING)
+        if not cost_of_waiting or waiting >= together:
+            return Pace(all_seconds=together, waiting_seconds=together)
+        share_left = 1 - self.interval(cost_of_waiting) / waiting
+        return Pace(all_seconds=max(poll_seconds, self.interval(cost_of_all) / share_left), waiting_seconds=waiting)

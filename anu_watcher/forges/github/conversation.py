@@ -1,115 +1,161 @@
-"""Who said what on a pull request, and how its checks stand."""
+"""Where each reviewer of a pull request stands: what it has found, what it has reviewed, and whether more will come."""
 
-from dataclasses import replace
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from anu_watcher.forges.github.api import Json
-from anu_watcher.forges.github.reader import CHECKS_UNREADABLE
-from anu_watcher.forges.github.write_back import STATUS_CONTEXT
-from anu_watcher.model.config import account
-from anu_watcher.model.finding import Finding
-from anu_watcher.model.pull import Checks, FailedCheck, Notice, Pull, Review
-from anu_watcher.model.text import digest, nfc, shell_word
-from anu_watcher.reviewers.review_body import embedded_findings, notice
-from anu_watcher.reviewers.roster import Reviewer, Roster
+from anu_watcher.forges.github.checks import latest_runs
+from anu_watcher.forges.github.nodes import login_of, reviewer_of, seconds
+from anu_watcher.forges.github.statements import Statement, read_statements
+from anu_watcher.forges.github.threadless import threadless_findings, unread_reviews
+from anu_watcher.forges.github.threads import Thread, read_threads
+from anu_watcher.model.pull import Notice, Pull, Review
+from anu_watcher.reviewers.bots import Reviewer
+from anu_watcher.reviewers.roster import WORKFLOWS, Roster
 
-_RESOLVE = "gh api graphql -f query='mutation($id:ID!){resolveReviewThread(input:{threadId:$id}){thread{id}}}' -f id="
+_NEVER = float("-inf")
 
 
-def with_conversation(pull: Pull, node: Json, roster: Roster) -> Pull:
-    def reviewer_of(post: Json, role: str = "author") -> Reviewer | None:
-        who = post[role] or {}
-        return roster.trusted(who.get("__typename", ""), who.get("databaseId"))
+@dataclass(frozen=True)
+class Participant:
+    """A trusted reviewer that has shown itself on this pull request."""
 
-    def edited_by(post: Json) -> str | None:
-        """Anyone with write access can edit a bot's comment, and the author stays the bot."""
-        if not (post["lastEditedAt"] or post["editor"]) or reviewer_of(post, "editor") == reviewer_of(post):
-            return None
-        return str((post["editor"] or {}).get("login", "a deleted account"))
+    reviewer: Reviewer
+    statements: Sequence[Statement]
+    threads: Sequence[Thread]
+    asked_at: float  # by its last command
+    is_busy: bool  # a review request is open, or its own check is running
 
-    findings, others, reviews, notices = [], [], [], []
-    for thread in node["reviewThreads"]["nodes"]:
-        # A finding is a thread: replies, the agent's own among them, are not new work.
-        first = ((thread["comments"] or {}).get("nodes") or [None])[0]
-        if first and first["state"] == "PENDING":
-            continue
-        if not first or not (reviewer := reviewer_of(first)):
-            if not thread["isResolved"]:
-                author = _name(first and first["author"])
-                body, url = (first["body"], first["url"]) if first else ("", None)
-                others.append(Finding(thread["id"], thread["id"], "thread", author, thread["path"], body, url=url))
-            continue
-        commit = (first["originalCommit"] or {}).get("oid")
-        reviews += [Review(reviewer.login, commit)] if commit else []
-        findings.append(
-            Finding(
-                key=thread["id"],
-                id=thread["id"],
-                origin="thread",
-                reviewer=reviewer.login,
-                path=thread["path"],
-                body=nfc(first["body"]),
-                lines=_lines(thread),
-                commit=commit,
-                resolved=thread["isResolved"],
-                resolved_by=thread["resolvedBy"] and account(thread["resolvedBy"]["login"]),
-                edited_by=edited_by(first),
-                url=first["url"],
-                resolve_command=_RESOLVE + shell_word(thread["id"]),
+    @cached_property
+    def verdicts(self) -> list[tuple[float, str]]:
+        """When each commit was reviewed. A thread shows a review too, unless it is part of other work."""
+        found = [(each.verdict_at, each.commit) for each in self.statements if each.is_verdict and each.commit]
+        other_work = {each.id for each in self.statements if each.post.is_other_work}
+        for thread in self.threads:
+            is_other_work = thread.review_id in other_work or self.reviewer.writes.other_work.search(
+                thread.finding.body
             )
-        )
-    for review in node["reviews"]["nodes"]:
-        # A bot's reply in a thread arrives as a review with no body.
-        if not (reviewer := reviewer_of(review)) or review["state"] == "PENDING" or not review["body"].strip():
-            continue
-        commit = (review["commit"] or {}).get("oid")
-        if said := notice(review["body"]):
-            notices.append(Notice(reviewer.login, said))
-        elif commit and review["state"] != "DISMISSED" and not edited_by(review):
-            reviews.append(Review(reviewer.login, commit))
-        places: list[object] = []
-        for path, lines, text in embedded_findings(review["body"]):
-            places.append((path, lines))
-            key = f"{review['id']}:{digest(path, lines, places.count((path, lines)))[:8]}"
-            found = Finding(key, key, "review_body", reviewer.login, path, nfc(text), lines, commit)
-            findings.append(replace(found, edited_by=edited_by(review), url=review["url"]))
-    for comment in filter(None, (node["comments"] or {}).get("nodes") or []):
-        if (reviewer := reviewer_of(comment)) and (said := notice(comment["body"])):
-            notices.append(Notice(reviewer.login, said))
-    return replace(
+            if thread.finding.commit and not is_other_work:
+                found.append((thread.posted_at, thread.finding.commit))
+        return sorted(found)
+
+    @property
+    def last_verdict_at(self) -> float:
+        return self.verdicts[-1][0] if self.verdicts else _NEVER
+
+    @cached_property
+    def last_remark(self) -> Statement | None:
+        """Its newest notice or word of progress, unless a verdict has come since."""
+        remarks = [each for each in self.statements if each.post.notice or each.post.at_work]
+        current = [each for each in remarks if each.changed_at >= self.last_verdict_at]
+        return max(current, key=lambda each: each.changed_at, default=None)
+
+    @property
+    def notice(self) -> Notice | None:
+        remark = self.last_remark
+        if not remark or not remark.post.notice:
+            return None
+        return Notice(self.reviewer.login, remark.post.notice, remark.post.is_shutdown)
+
+    @property
+    def has_shut_down(self) -> bool:
+        return bool(self.notice and self.notice.is_shutdown)
+
+    @property
+    def owes_a_review(self) -> bool:
+        is_at_work = bool(self.last_remark and self.last_remark.post.at_work)
+        return self.is_busy or is_at_work or self.asked_at > self.last_verdict_at
+
+    @property
+    def is_awaited(self) -> bool:
+        return not self.has_shut_down and (self.owes_a_review or self.reviewer.reviews_each_push)
+
+    @property
+    def is_askable(self) -> bool:
+        return bool(self.reviewer.review_command and self.verdicts) and not self.has_shut_down
+
+    def comments_to_watch(self, head: str) -> set[str]:
+        """Those in which an edit could bring its next verdict. A sweep does not see edits otherwise."""
+        has_reviewed_head = any(head.startswith(commit) for _, commit in self.verdicts)
+        if self.has_shut_down or (has_reviewed_head and not self.owes_a_review):
+            return set()
+        comments = [each for each in self.statements if not each.is_review_object]
+        watched = [each for each in comments if each.post.is_summary][-2:]
+        if self.is_awaited:
+            watched += comments[:1] + comments[-1:]
+        return {each.id for each in watched}
+
+
+def with_conversation(pull: Pull, node: Json, roster: Roster, may_ask: bool) -> tuple[Pull, list[Json]]:
+    """Also returns the comments whose edits a sweep should look for."""
+    threads, other_threads = read_threads(node, roster)
+    participants = list(_participants(node, pull.head, threads, roster))
+
+    findings = [thread.finding for thread in threads if not thread.asks_nothing]
+    unread = []
+    watched: set[str] = set()
+    for participant in participants:
+        findings += threadless_findings(participant.statements, participant.threads)
+        unread += unread_reviews(participant.statements, participant.threads)
+        watched |= participant.comments_to_watch(pull.head)
+    reviews = [Review(each.reviewer.login, commit) for each in participants for _, commit in each.verdicts]
+
+    pull = replace(
         pull,
-        checks=_checks(node, pull.head),
         findings=tuple(findings),
-        other_threads=tuple(others),
+        other_threads=tuple(other_threads),
         reviews=tuple(dict.fromkeys(reviews)),
-        askable_reviewers=tuple(sorted({review.reviewer for review in reviews})),
-        notices=tuple(notices[-1:]),
+        unread_reviews=tuple(unread),
+        awaited_reviewers=tuple(each.reviewer.login for each in participants if each.is_awaited),
+        askable_reviewers=tuple(each.reviewer.login for each in participants if may_ask and each.is_askable),
+        notices=tuple(each.notice for each in participants if each.notice),
+        change_requesters=_change_requesters(node["reviews"]["nodes"]),
     )
+    return pull, [comment for comment in node["comments"]["nodes"] if comment["id"] in watched]
 
 
-def _name(author: Json | None) -> str:
-    if author and author["__typename"] == "Bot":
-        return f"{author['login']}[bot] (id {author['databaseId']})"  # what [[reviewers]] needs, to trust it
-    return str(author["login"]) if author else "a deleted account"
+def _participants(node: Json, head: str, threads: Sequence[Thread], roster: Roster) -> Iterator[Participant]:
+    statements = list(read_statements(node, roster))
+    busy = _busy_reviewers(node, head, roster)
+    present = busy | {each.reviewer.login for each in statements} | {each.reviewer.login for each in threads}
+    # Bots quote their own commands as help.
+    requests = [comment for comment in node["comments"]["nodes"] if not reviewer_of(comment["author"], roster)]
+    for login in sorted(present):
+        reviewer = roster.by_login[login]
+        yield Participant(
+            reviewer,
+            statements=[each for each in statements if each.reviewer is reviewer],
+            threads=[each for each in threads if each.reviewer is reviewer],
+            asked_at=_last_asked(reviewer, requests),
+            is_busy=login in busy,
+        )
 
 
-def _lines(thread: Json) -> tuple[int, int] | None:
-    last = thread["originalLine"] or thread["line"]
-    if not last or thread["subjectType"] == "FILE" or thread["diffSide"] == "LEFT":
-        return None
-    return min(thread["originalStartLine"] or last, last), last
+def _busy_reviewers(node: Json, head: str, roster: Roster) -> set[str]:
+    """GitHub removes a review request once it is answered, so one that is listed is still open."""
+    requested = [reviewer_of(request["requestedReviewer"], roster) for request in node["reviewRequests"]["nodes"]]
+    running = {run.review_bot(roster) for run in latest_runs(node, head) if run.is_running}
+    return {reviewer.login for reviewer in requested if reviewer} | {
+        login for login in roster.by_login if login in running
+    }
 
 
-def _checks(node: Json, head: str) -> Checks:
-    if node.get(CHECKS_UNREADABLE):
-        return Checks(readable=False)
-    if not (rollup := node["statusCheckRollup"]):
-        return Checks()
-    if (rollup["commit"] or {}).get("oid") != head:
-        return Checks(pending=("checks",))
-    states = {rollup["state"]}
-    if "contexts" in rollup:  # our own status is part of the rollup, and is no evidence
-        others = (each for each in rollup["contexts"]["nodes"] if each.get("context", "").lower() != STATUS_CONTEXT)
-        states = {each.get("state") or each["conclusion"] or "PENDING" for each in others}
-    if states - {"SUCCESS", "NEUTRAL", "SKIPPED", "PENDING", "EXPECTED"}:
-        return Checks(failed=(FailedCheck("checks"),))
-    return Checks(pending=("checks",)) if states & {"PENDING", "EXPECTED"} else Checks(passed=len(states))
+def _last_asked(reviewer: Reviewer, comments: Collection[Json]) -> float:
+    if not reviewer.commands:
+        return _NEVER
+    command = re.compile(rf"^[ \t]*(?:{'|'.join(map(re.escape, reviewer.commands))})(?!\w)", re.I | re.M)
+    asks = [comment for comment in comments if command.search(comment["body"])]
+    if reviewer.ignores_workflows:
+        asks = [comment for comment in asks if login_of(comment["author"]) != WORKFLOWS]
+    return max((seconds(comment["createdAt"]) for comment in asks), default=_NEVER)
+
+
+def _change_requesters(reviews: Sequence[Json]) -> tuple[str, ...]:
+    """A request stands until its author approves, or it is dismissed. A later comment leaves it standing."""
+    opinions = {}
+    for review in sorted(reviews, key=lambda review: review["submittedAt"] or ""):
+        if review["state"] in ("APPROVED", "CHANGES_REQUESTED", "DISMISSED"):
+            opinions[login_of(review["author"])] = review["state"]
+    return tuple(sorted(login for login, state in opinions.items() if state == "CHANGES_REQUESTED"))

@@ -1,81 +1,108 @@
-"""The API says what a pull request is; git says where its branch is now, since the API can lag by hours."""
+"""GitHub as a forge. The API says what a pull request is, and git says where its branch is now."""
 
-import re
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from urllib.parse import quote
 
-from anu_watcher.forges.forge import Report
-from anu_watcher.forges.github import write_back
+from anu_watcher.forges.forge import SWEEPS_PER_REREAD, Pace, Report
+from anu_watcher.forges.github import queries, stack, write_back
 from anu_watcher.forges.github.api import GITHUB, GitHubApi, Json
 from anu_watcher.forges.github.batches import Batches
+from anu_watcher.forges.github.checks import read_checks
+from anu_watcher.forges.github.commits import Branches, Commits, branches_of, fetch_commits, head_repo_of
 from anu_watcher.forges.github.conversation import with_conversation
-from anu_watcher.forges.github.reader import Key, Reader, mark_of
+from anu_watcher.forges.github.marks import Mark, mark_of
+from anu_watcher.forges.github.nodes import dig
+from anu_watcher.forges.github.reader import Key, Reader
+from anu_watcher.forges.github.recent import Recent
 from anu_watcher.model.config import Config, account
 from anu_watcher.model.delivery import Delivery
 from anu_watcher.model.errors import Unavailable
 from anu_watcher.model.pull import Observation, Pull, Target
-from anu_watcher.model.remote import github_repo
-from anu_watcher.model.text import digest, nfc, shell_word
+from anu_watcher.model.text import digest, shell_word
 from anu_watcher.reviewers.roster import Roster
 from anu_watcher.sources.mirror import Mirror
+from anu_watcher.sources.remote_names import github_repo
 
 UNREADABLE = "unreadable"
 ACTIVITY_LAG = 30  # seconds for which GitHub may not know yet who pushed
 
 
+@dataclass(frozen=True)
+class _FullRead:
+    mark: Mark
+    pull: Pull
+    branches: Branches
+    linked_ids: tuple[str, ...]  # the comments and the parent that are part of its mark
+
+
 class GitHub:
     def __init__(self, config: Config, api: GitHubApi, roster: Roster, mirror: Callable[[str], Mirror]) -> None:
-        self._api, self._roster, self._mirror = api, roster, mirror
-        self._reader = Reader(api, with_contexts=config.github.commit_status)
         self._config = config
-        self._polls, self._lookups = Batches(self._reader.marks), Batches(self._reader.candidates)
-        self._looked_up: tuple[float, dict[Key, list[Json] | Unavailable]] = (0, {})
+        self._api = api
+        self._roster = roster
+        self._mirror = mirror
+        self._reader = Reader(api)
+        self._polls = Batches(self._poll, queries.LARGEST_POLL)
+        self._lookups = Batches(self._reader.candidates, queries.MOST_IDS)
+        self._polled: Recent[str, Mark | Unavailable] = Recent()
+        self._looked_up: Recent[Key, list[Json] | Unavailable] = Recent()
+        self._full_reads: Recent[str, _FullRead] = Recent()
         self._outage: tuple[float, Unavailable] | None = None
 
     def sweep(self, targets: Sequence[Target]) -> dict[str, str]:
         started = time.monotonic()
+        for target in targets:
+            self._mirror(target.remote).follow(*filter(None, (target.branch, target.base_branch)))
         try:
-            marks = self._polls.read(sorted({target.pr_id for target in targets if target.pr_id and not target.closed}))
-            found = self._lookups.read(list(dict.fromkeys(_key(t) for t in targets if not t.pr_id or t.closed)))
+            polled = self._polls.read(_open_ids(targets))
+            looked_up = self._lookups.read(_keys_to_look_up(targets))
         except Unavailable as error:
             self._outage = (started, error)
             raise
-        self._looked_up, self._outage = (started, found), None
-        seen = {t.task_id: marks[t.pr_id] if t.pr_id and not t.closed else found[_key(t)] for t in targets}
-        return {
-            task: UNREADABLE if isinstance(v, Unavailable) else v if isinstance(v, str) else digest(v)
-            for task, v in seen.items()
-        }
+        self._outage = None
+        self._polled.keep(polled, started)
+        self._looked_up.keep(looked_up, started)
+
+        marks = {}
+        for target in targets:
+            pr_id = _open_id(target)
+            marks[target.task_id] = _as_mark(polled[pr_id] if pr_id else looked_up[_key(target)])
+        return marks
+
+    def pace(self, targets: Sequence[Target], poll_seconds: float) -> Pace:
+        waiting = [target for target in targets if target.expects_news]
+        rereads = len(_open_ids(targets)) / SWEEPS_PER_REREAD
+        return self._api.budget.pace(self._cost(targets) + rereads, self._cost(waiting), poll_seconds)
 
     def observe(self, target: Target, since: float) -> Observation:
-        if (outage := self._outage) and outage[0] >= since:
-            raise Unavailable(outage[1].source, outage[1].cause, outage[1].advice)
-        node = self._reader.detail(target.pr_id) if target.pr_id and not target.closed else None
-        if not node or node["state"] != "OPEN":
-            # A branch may get a new pull request once the old one is closed.
-            candidates = self._candidates(target, time.monotonic() if node else since)
-            chosen = self._choose(target, candidates, since) or node
-            if not chosen or chosen["state"] != "OPEN":
-                ended = chosen and Pull("merged" if chosen["state"] == "MERGED" else "closed", chosen["headRefOid"])
-                return Observation(digest(candidates), replace(ended, id=chosen["id"]) if ended and chosen else None)
-            node = self._reader.detail(chosen["id"])
+        outage = self._outage
+        if outage and outage[0] >= since:
+            raise _again(outage[1])
+        pr_id = _open_id(target)
+        if not pr_id:
+            return self._look_up(target, None, since)
+        if observation := self._with_moved_base(target, pr_id, since):
+            return observation
+        node = self._reader.detail(pr_id)
         if node["state"] != "OPEN":
-            raise Unavailable(GITHUB, "the pull request closed while it was read")
-        return Observation(mark_of(node), with_conversation(self._fetched(target, node, since), node, self._roster))
+            return self._look_up(target, node, since)
+        return self._read_in_full(target, node, since)
 
     def pushers(self, target: Target, pull: Pull, accepted: str) -> set[str] | None:
         """Follows every push back from the head, since several can land between two polls."""
         ref = quote(f"refs/heads/{target.branch}", safe="")
-        actors, reached = set(), pull.head
+        actors = set()
+        reached = pull.head
         for push in self._api.items(f"/repos/{pull.head_repo or pull.repo}/activity?per_page=100&ref={ref}"):
             if push["after"] != reached:
                 continue
             if not push.get("actor"):
                 return None
             actors.add(account(push["actor"]["login"]))
-            if (reached := push["before"]) == accepted:
+            reached = push["before"]
+            if reached == accepted:
                 return actors
         return None
 
@@ -85,74 +112,135 @@ class GitHub:
     def write_back(self, report: Report, posted: Mapping[str, str]) -> tuple[list[Delivery], dict[str, str]]:
         return write_back.changes(report, posted, self._config, self._roster)
 
+    def _cost(self, targets: Sequence[Target]) -> int:
+        polls = self._polls.requests_for(len(_open_ids(targets)))
+        return polls + self._lookups.requests_for(len(_keys_to_look_up(targets)))
+
+    def _poll(self, ids: Sequence[str]) -> dict[str, Mark | Unavailable]:
+        reads = {pr_id: self._full_reads.get(pr_id) for pr_id in ids}
+        return self._reader.marks({pr_id: read.linked_ids if read else () for pr_id, read in reads.items()})
+
+    def _with_moved_base(self, target: Target, pr_id: str, since: float) -> Observation | None:
+        """The last full read, if a sweep has just shown that nothing but the base has changed since."""
+        read = self._full_reads.get(pr_id)
+        mark = self._polled.get(pr_id, since)
+        if not read or not isinstance(mark, Mark):
+            return None
+        if mark.content != read.mark.content or mark.base_tip == read.mark.base_tip:
+            return None
+        branches = read.branches._replace(base=mark.base_tip)
+        commits = self._fetch(target, branches, since)
+        if commits.head != read.pull.head:
+            return None
+        pull = replace(read.pull, base=commits.base, base_branch=commits.base_branch)
+        self._full_reads.keep({pr_id: replace(read, mark=mark, pull=pull, branches=branches)}, time.monotonic())
+        return Observation(str(mark), pull)
+
+    def _read_in_full(self, target: Target, node: Json, since: float) -> Observation:
+        started = time.monotonic()
+        branches = branches_of(node)
+        commits = self._fetch(target, branches, since)
+        parent = stack.unmerged_parent(node)
+        pull = Pull(
+            state="open",
+            head=commits.head,
+            base=commits.base,
+            base_branch=commits.base_branch,
+            head_from_git=commits.head_from_git,
+            draft=node["isDraft"],
+            id=node["id"],
+            repo=branches.repo,
+            head_repo=branches.head_repo,
+            number=branches.number,
+            title=node["title"],
+            url=node["url"],
+            compare_url=f"{node['repository']['url']}/compare/",
+            merge_command=f"gh pr merge {shell_word(node['url'])} --match-head-commit {commits.head}",
+            checks=read_checks(node, commits.head, self._roster, self._reader.check_outputs),
+            unmerged_parent=stack.name_of(parent) if parent else None,
+            queue_commit=dig(node, "mergeQueueEntry", "headCommit", "oid"),
+        )
+        pull, linked = with_conversation(pull, node, self._roster, self._config.github.request_review)
+        if parent:
+            linked.append(parent)
+        read = _FullRead(mark_of(node, linked), pull, branches, tuple(each["id"] for each in linked))
+        self._full_reads.keep({node["id"]: read}, started)
+        self._polled.forget(node["id"])  # it is older than this read
+        return Observation(str(read.mark), pull)
+
+    def _fetch(self, target: Target, branches: Branches, since: float) -> Commits:
+        own_repo = github_repo(target.remote, self._api.url)
+        return fetch_commits(self._mirror(target.remote), target, own_repo, branches, since)
+
+    def _look_up(self, target: Target, just_closed: Json | None, since: float) -> Observation:
+        """Finds the branch's pull request. It may get a new one once the old one is closed."""
+        if just_closed:
+            self._full_reads.forget(just_closed["id"])
+        candidates = self._candidates(target, time.monotonic() if just_closed else since)
+        chosen = self._choose(target, candidates, since) or just_closed
+        if not chosen:
+            return Observation(_as_mark(candidates))
+        if chosen["state"] == "MERGED":
+            return Observation(_as_mark(candidates), Pull("merged", chosen["headRefOid"], id=chosen["id"]))
+        if chosen["state"] != "OPEN":
+            return Observation(_as_mark(candidates), Pull("closed", chosen["headRefOid"], id=chosen["id"]))
+        node = self._reader.detail(chosen["id"])
+        if node["state"] != "OPEN":
+            raise Unavailable(GITHUB, "the pull request closed while it was read")
+        return self._read_in_full(target, node, since)
+
     def _candidates(self, target: Target, since: float) -> list[Json]:
-        key, (swept_at, swept) = _key(target), self._looked_up
-        found = swept[key] if swept_at >= since and key in swept else self._reader.candidates([key])[key]
+        key = _key(target)
+        found = self._looked_up.get(key, since)
+        if found is None:
+            found = self._reader.candidates([key])[key]
         if isinstance(found, Unavailable):
-            raise Unavailable(found.source, found.cause, found.advice)
+            raise _again(found)
         return found
 
     def _choose(self, target: Target, candidates: list[Json], since: float) -> Json | None:
         """Neither a stranger's fork nor last year's PR is ours, although its branch has the same name."""
         if target.pr_number:
             return candidates[0]
+        own_repo = github_repo(target.remote, self._api.url)
 
         def has_our_head(pull: Json) -> bool:
-            if pull["id"] == target.pr_id or (target.named_head and pull["headRefOid"].startswith(target.named_head)):
+            head: str = pull["headRefOid"]
+            if pull["id"] == target.pr_id or (target.named_head and head.startswith(target.named_head)):
                 return True
-            return bool(pull["headRefOid"] == self._mirror(target.remote).refresh(since).get(target.branch))
+            return head == self._mirror(target.remote).tip(target.branch, since)
 
-        own_repo = github_repo(target.remote, self._api.url)
-        ours = [
-            p
-            for p in candidates
-            if not p["isCrossRepository"] or (own_repo and _head_repo(p) == own_repo) or has_our_head(p)
-        ]
-        return next((p for p in ours if p["state"] == "OPEN"), None) or next(filter(has_our_head, ours), None)
+        def is_from_our_repository(pull: Json) -> bool:
+            return not pull["isCrossRepository"] or bool(own_repo and head_repo_of(pull) == own_repo)
 
-    def _fetched(self, target: Target, node: Json, since: float) -> Pull:
-        mirror, repo = self._mirror(target.remote), node["repository"]["nameWithOwner"]
-        said = ((node["headRef"] or {}).get("target") or {}).get("oid") or node["headRefOid"]
-        branch, base_branch = nfc(node["headRefName"]), target.base_branch or nfc(node["baseRefName"])
-        own_repo = github_repo(target.remote, self._api.url)
-        forked, head_repo = node["isCrossRepository"], _head_repo(node)
+        for pull in candidates:
+            if pull["state"] == "OPEN" and (is_from_our_repository(pull) or has_our_head(pull)):
+                return pull
+        return next(filter(has_our_head, candidates), None)
 
-        def elsewhere(other: str | None, name: str) -> str | None:
-            if not own_repo or not other:
-                return None
-            url = re.sub(f"(?i){re.escape(own_repo)}(?=(\\.git)?/?$)", other, target.remote)
-            return mirror.fetch_from(url, f"refs/heads/{name}")
 
-        tips = mirror.refresh(since if mirror.tips.get(branch) == said or not mirror.tips else time.monotonic())
-        remote_is_fork = forked and (own_repo == head_repo if own_repo else tips.get(branch) == said)
-        head = tips.get(branch) if remote_is_fork or not forked else elsewhere(head_repo, branch)
-        base = elsewhere(repo, base_branch) if remote_is_fork and own_repo else tips.get(base_branch)
-        from_git = bool(head)
-        head = head or mirror.commit(said) or mirror.fetch_from(target.remote, said)
-        if not head and mirror.fetch_from(target.remote, f"refs/pull/{node['number']}/head"):
-            head = mirror.commit(said)
-        if not head or not base:
-            missing = f"the PR's head {said[:8]}" if base else f"the base branch {base_branch}"
-            raise Unavailable(mirror.name, f"{missing} cannot be fetched", "Check remote and repo in the handoff")
-        return Pull(
-            "open",
-            head,
-            base,
-            base_branch,
-            head_from_git=from_git,
-            draft=node["isDraft"],
-            id=node["id"],
-            repo=repo,
-            head_repo=head_repo,
-            number=node["number"],
-            url=node["url"],
-            merge_command=f"gh pr merge {shell_word(node['url'])} --match-head-commit {head}",
-        )
+def _open_id(target: Target) -> str | None:
+    return None if target.closed else target.pr_id
+
+
+def _open_ids(targets: Sequence[Target]) -> list[str]:
+    return sorted({pr_id for target in targets if (pr_id := _open_id(target))})
 
 
 def _key(target: Target) -> Key:
     return target.repo or "", target.pr_number or target.branch
 
 
-def _head_repo(pull: Json) -> str | None:
-    return str(pull["headRepository"]["nameWithOwner"]).casefold() if pull["headRepository"] else None
+def _keys_to_look_up(targets: Sequence[Target]) -> list[Key]:
+    return list(dict.fromkeys(_key(target) for target in targets if not _open_id(target)))
+
+
+def _as_mark(seen: Mark | list[Json] | Unavailable) -> str:
+    if isinstance(seen, Unavailable):
+        return UNREADABLE
+    return str(seen) if isinstance(seen, Mark) else digest(seen)
+
+
+def _again(error: Unavailable) -> Unavailable:
+    """A copy, since several threads may raise one failure."""
+    return Unavailable(error.source, error.cause, error.advice)

@@ -1,55 +1,128 @@
-"""The GraphQL that we send. Each query costs one point, or two with `contexts`."""
+"""The GraphQL that we send. Each query costs one point."""
+
+from typing import NamedTuple
+
+# GitHub prices a query by its connections, in rounded hundreds, and a poll has two for each pull request.
+LARGEST_POLL = 74
+MOST_IDS = 100
+COPILOT_SEVERITY = "copilotCodeReviewSeverity"  # Enterprise Server lacks this field
 
 _COST = "rateLimit { cost }"
 _PAGE = "totalCount pageInfo { hasNextPage endCursor }"
 _WHO = "{ __typename login ... on Bot { databaseId } }"
-_POST = f"url state body lastEditedAt author {_WHO} editor {_WHO}"
+_POST = f"id url body createdAt lastEditedAt author {_WHO} editor {_WHO}"
+_CANDIDATE = "id state headRefOid isCrossRepository headRepository { nameWithOwner }"
+_NEWEST_FIRST = "orderBy: {field: CREATED_AT, direction: DESC}"
+
+
+class Connection(NamedTuple):
+    """A list that may run to several pages."""
+
+    owner: str  # the type of the node that it belongs to
+    path: tuple[str, ...]
+    fields: str
+    first_page_size: int = 100
+
+    def first_page(self, totals: str = "") -> str:
+        return f"{self.path[-1]}(first: {self.first_page_size}) {{ {totals} {_PAGE} nodes {{ {self.fields} }} }}"
+
+    def next_page(self) -> str:
+        selection = f"{self.path[-1]}(first: 100, after: $after) {{ {_PAGE} nodes {{ {self.fields} }} }}"
+        for parent in reversed(self.path[:-1]):
+            selection = f"{parent} {{ {selection} }}"
+        if self.owner == "PullRequest":
+            selection = f"headRefOid {selection}"
+        node = f"node(id: $id) {{ ... on {self.owner} {{ {selection} }} }}"
+        return f"query Page($id: ID!, $after: String) {{ {_COST} {node} }}"
+
+
+THREAD_FLAGS = Connection("PullRequest", ("reviewThreads",), "id isResolved")
+THREAD_POSTS = Connection(
+    "PullRequestReviewThread",
+    ("comments",),
+    f"{_POST} state originalCommit {{ oid }} pullRequestReview {{ id }} {COPILOT_SEVERITY}",
+    first_page_size=20,
+)
+THREADS = Connection(
+    "PullRequest",
+    ("reviewThreads",),
+    f"""id isResolved resolvedBy {{ login }} path subjectType diffSide line originalLine originalStartLine
+    {THREAD_POSTS.first_page()}""",
+)
+REVIEWS = Connection("PullRequest", ("reviews",), f"{_POST} state submittedAt commit {{ oid }}")
+COMMENTS = Connection("PullRequest", ("comments",), _POST)
+REVIEW_REQUESTS = Connection(
+    "PullRequest", ("reviewRequests",), "requestedReviewer { __typename ... on Bot { databaseId } }"
+)
+CHECKS = Connection(
+    "PullRequest",
+    ("statusCheckRollup", "contexts"),
+    f"""__typename
+    ... on CheckRun {{
+      id name status conclusion startedAt detailsUrl permalink
+      checkSuite {{ id app {{ slug }} workflowRun {{ event workflow {{ id }} }} }}
+    }}
+    ... on StatusContext {{ context state description targetUrl createdAt creator {_WHO} }}""",
+)
+BRANCH_RULES = Connection(
+    "PullRequest",
+    ("baseRef", "rules"),
+    "type parameters { ... on RequiredStatusChecksParameters { requiredStatusChecks { context } } }",
+)
 
 # What a sweep compares. Resolving a thread and finishing a check both leave `updatedAt` alone.
-_MARKED = "id state isDraft updatedAt totalCommentsCount headRefOid baseRefName baseRefOid headRef { target { oid } }"
-FLAG = "id isResolved"
-THREAD = f"""{FLAG} path subjectType diffSide line originalLine originalStartLine resolvedBy {{ login }}
-  comments(first: 1) {{ nodes {{ {_POST} originalCommit {{ oid }} }} }}"""
-REVIEW = f"id {_POST} commit {{ oid }}"
-CONTEXT = "... on CheckRun { status conclusion } ... on StatusContext { context state }"
-_CANDIDATE = "id state headRefOid isCrossRepository headRepository { nameWithOwner }"
+_MARKED = """id state isDraft title updatedAt totalCommentsCount reviewDecision
+  headRefOid headRef { target { oid } } baseRefName mergeQueueEntry { headCommit { oid } }"""
+_CHECK_COUNTS = "checkRunCountsByState { state count } statusContextCountsByState { state count }"
 
-POLL = f"""query Poll($ids: [ID!]!, $contexts: Boolean!) {{ {_COST} nodes(ids: $ids) {{ ... on PullRequest {{
-  {_MARKED}
-  statusCheckRollup {{ state commit {{ oid }} contexts(first: 1) @include(if: $contexts) {{ totalCount }} }}
-  reviewThreads(first: 100) {{ {_PAGE} nodes {{ {FLAG} }} }}
-}} }} }}"""
-
-DETAIL = f"""query Detail($id: ID!, $contexts: Boolean!) {{ {_COST} node(id: $id) {{ ... on PullRequest {{
-  {_MARKED} number url headRefName isCrossRepository repository {{ nameWithOwner }} headRepository {{ nameWithOwner }}
-  statusCheckRollup {{
-    state commit {{ oid }} contexts(first: 100) @include(if: $contexts) {{ {_PAGE} nodes {{ {CONTEXT} }} }}
+DETAIL = f"""query Detail($id: ID!) {{ {_COST} node(id: $id) {{ ... on PullRequest {{
+  {_MARKED} number url headRefName isCrossRepository
+  body createdAt lastEditedAt editor {_WHO}
+  repository {{ nameWithOwner url defaultBranchRef {{ name }} }}
+  headRepository {{ nameWithOwner }}
+  baseRef {{
+    target {{ oid }}
+    refUpdateRule {{ pattern allowsDeletions requiredStatusCheckContexts }}
+    {BRANCH_RULES.first_page()}
+    associatedPullRequests(first: 20, {_NEWEST_FIRST}) {{ nodes {{ id number state isCrossRepository }} }}
   }}
-  reviewThreads(first: 100) {{ {_PAGE} nodes {{ {THREAD} }} }}
-  reviews(first: 100) {{ {_PAGE} nodes {{ {REVIEW} }} }}
-  comments(last: 20) {{ nodes {{ body author {_WHO} }} }}
+  statusCheckRollup {{ state commit {{ oid }} {CHECKS.first_page(_CHECK_COUNTS)} }}
+  {THREADS.first_page()}
+  {REVIEWS.first_page()}
+  {COMMENTS.first_page()}
+  {REVIEW_REQUESTS.first_page()}
+}} }} }}"""
+
+CHECK_OUTPUT = f"""query CheckOutput($ids: [ID!]!) {{ {_COST} nodes(ids: $ids) {{ ... on CheckRun {{
+  id title summary
+  annotations(first: 50) {{ nodes {{ annotationLevel path message location {{ start {{ line }} }} }} }}
 }} }} }}"""
 
 
-def next_page(connection: str, fields: str) -> str:
-    page = f"{connection}(first: 100, after: $after) {{ {_PAGE} nodes {{ {fields} }} }}"
-    if connection == "contexts":
-        page = f"statusCheckRollup {{ {page} }}"
-    node = f"node(id: $id) {{ ... on PullRequest {{ headRefOid {page} }} }}"
-    return f"query Page($id: ID!, $after: String) {{ {_COST} {node} }}"
+def poll(linked_lists: int) -> str:
+    """Also reads the comments and parents in `$linked0`, `$linked1` and so on, which costs nothing more."""
+    names = [f"linked{index}" for index in range(linked_lists)]
+    declared = "".join(f", ${name}: [ID!]!" for name in names)
+    linked = "... on IssueComment { lastEditedAt } ... on PullRequest { state }"
+    fields = " ".join(f"{name}: nodes(ids: ${name}) {{ {linked} }}" for name in names)
+    return f"""query Poll($ids: [ID!]!{declared}) {{ {_COST} {fields} nodes(ids: $ids) {{ ... on PullRequest {{
+      {_MARKED} baseRef {{ target {{ oid }} }}
+      statusCheckRollup {{ state commit {{ oid }} contexts(first: 1) {{ {_CHECK_COUNTS} }} }}
+      {THREAD_FLAGS.first_page()}
+    }} }} }}"""
 
 
 def lookup(by_number: list[bool]) -> str:
     """Names and branches travel as variables, never as query text."""
-    declared, fields = [], []
-    for index, numbered in enumerate(by_number):
-        declared.append(
-            f"$owner{index}: String!, $name{index}: String!, $key{index}: {'Int' if numbered else 'String'}!"
-        )
-        if numbered:
+    declared = []
+    fields = []
+    for index, is_numbered in enumerate(by_number):
+        if is_numbered:
+            key_type = "Int"
             found = f"pullRequest(number: $key{index}) {{ {_CANDIDATE} }}"
         else:
-            newest = "first: 20, orderBy: {field: CREATED_AT, direction: DESC}"
-            found = f"pullRequests(headRefName: $key{index}, {newest}) {{ nodes {{ {_CANDIDATE} }} }}"
+            key_type = "String"
+            found = f"pullRequests(headRefName: $key{index}, first: 20, {_NEWEST_FIRST}) {{ nodes {{ {_CANDIDATE} }} }}"
+        declared.append(f"$owner{index}: String!, $name{index}: String!, $key{index}: {key_type}!")
         fields.append(f"r{index}: repository(owner: $owner{index}, name: $name{index}) {{ {found} }}")
     return f"query Lookup({', '.join(declared)}) {{ {_COST} {' '.join(fields)} }}"

@@ -1,100 +1,140 @@
 """Reads pull requests to the end, or says that it could not."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from anu_watcher.forges.github import queries
 from anu_watcher.forges.github.api import GITHUB, GitHubApi, Json
+from anu_watcher.forges.github.marks import Mark, mark_of
+from anu_watcher.forges.github.nodes import dig
+from anu_watcher.forges.github.queries import Connection
 from anu_watcher.model.errors import TooLarge, Unavailable
 from anu_watcher.model.finding import MAX_FINDINGS
-from anu_watcher.model.text import digest
 
 Key = tuple[str, str | int]  # a repository, and a branch or a number
 CHECKS_UNREADABLE = "checksUnreadable"
+_ABOUT_CHECKS = {"statusCheckRollup", "refUpdateRule", "rules"}
 _ACCESS_ADVICE = "Check repo and pr_number in the handoff, and that the token can read the repository"
 
 
 class Reader:
-    def __init__(self, api: GitHubApi, with_contexts: bool) -> None:
-        self._api, self._contexts = api, with_contexts
+    def __init__(self, api: GitHubApi) -> None:
+        self._api = api
+        self._has_copilot_severity = True
 
     def candidates(self, keys: Sequence[Key]) -> dict[Key, list[Json] | Unavailable]:
-        """The pull requests with that number or branch, newest first."""
+        """The pull requests with each number or branch, newest first."""
         variables: dict[str, object] = {}
-        for index, (repo, key) in enumerate(keys):
+        for index, (repo, branch_or_number) in enumerate(keys):
             owner, name = repo.split("/")
-            variables |= {f"owner{index}": owner, f"name{index}": name, f"key{index}": key}
-        data, errors = self._api.graphql(queries.lookup([isinstance(key, int) for _, key in keys]), **variables)
+            variables |= {f"owner{index}": owner, f"name{index}": name, f"key{index}": branch_or_number}
+        query = queries.lookup([isinstance(branch_or_number, int) for _, branch_or_number in keys])
+        data, errors = self._api.graphql(query, **variables)
+
         found: dict[Key, list[Json] | Unavailable] = {}
-        for index, each in enumerate(keys):
-            said = [error["message"] for error in errors if error["path"][0] == f"r{index}"]
-            repository = data.get(f"r{index}") or {}
-            pulls = (repository.get("pullRequests") or {}).get("nodes", [repository.get("pullRequest")])
-            failed = said or pulls is None or None in pulls
-            found[each] = (
-                Unavailable(f"{GITHUB} {each[0]}", (said or ["not found"])[0], _ACCESS_ADVICE) if failed else pulls
-            )
+        for index, key in enumerate(keys):
+            causes = [error["message"] for error in errors if error["path"][0] == f"r{index}"]
+            pulls = _pulls_of(data.get(f"r{index}"))
+            if causes or pulls is None:
+                found[key] = Unavailable(f"{GITHUB} {key[0]}", next(iter(causes), "not found"), _ACCESS_ADVICE)
+            else:
+                found[key] = pulls
         return found
 
-    def marks(self, ids: Sequence[str]) -> dict[str, str | Unavailable]:
-        data, errors = self._api.graphql(queries.POLL, ids=list(ids), contexts=self._contexts)
-        if heavy := next((error for error in errors if error.get("type") == "RESOURCE_LIMITS_EXCEEDED"), None):
-            raise Unavailable(GITHUB, heavy["message"])
-        if len(nodes := data.get("nodes") or []) != len(ids):
+    def marks(self, linked_ids: Mapping[str, Sequence[str]]) -> dict[str, Mark | Unavailable]:
+        """Polls each pull request that is a key, with the nodes that are linked to it."""
+        ids = list(linked_ids)
+        others = [other for pr_id in ids for other in linked_ids[pr_id]]
+        lists = {
+            f"linked{index}": others[start : start + queries.MOST_IDS]
+            for index, start in enumerate(range(0, len(others), queries.MOST_IDS))
+        }
+        data, errors = self._api.graphql(queries.poll(len(lists)), ids=ids, **lists)
+        for error in errors:
+            if error.get("type") == "RESOURCE_LIMITS_EXCEEDED":
+                raise Unavailable(GITHUB, error["message"])
+        nodes = data.get("nodes") or []
+        other_nodes = [node for name in lists for node in data.get(name) or ()]
+        if len(nodes) != len(ids) or len(other_nodes) != len(others):
             raise Unavailable(GITHUB, "it answered for too few pull requests")
-        found: dict[str, str | Unavailable] = {}
+        linked = dict(zip(others, other_nodes, strict=True))
+
+        found: dict[str, Mark | Unavailable] = {}
         for index, (pr_id, node) in enumerate(zip(ids, nodes, strict=True)):
             try:
-                pull = _whole(node, [error for error in errors if error["path"][1:2] == [index]])
-                self._complete(pull, pull["reviewThreads"], "reviewThreads", queries.FLAG)
-                found[pr_id] = mark_of(pull)
+                pull = _whole(node, [error for error in errors if error["path"][:2] == ["nodes", index]])
+                self._complete(pull, queries.THREAD_FLAGS)
+                found[pr_id] = mark_of(pull, [linked[other] for other in linked_ids[pr_id]])
             except Unavailable as error:
                 found[pr_id] = error
         return found
 
     def detail(self, pr_id: str) -> Json:
-        data, errors = self._api.graphql(queries.DETAIL, id=pr_id, contexts=self._contexts)
-        pull = _whole(data.get("node"), errors)
-        self._complete(pull, pull["reviewThreads"], "reviewThreads", queries.THREAD)
-        self._complete(pull, pull["reviews"], "reviews", queries.REVIEW)
-        if contexts := (pull["statusCheckRollup"] or {}).get("contexts"):
-            self._complete(pull, contexts, "contexts", queries.CONTEXT)
+        """The pull request, with every page of every list."""
+        pull = self._node(queries.DETAIL, id=pr_id)
+        for connection in (queries.THREADS, queries.REVIEWS, queries.COMMENTS, queries.REVIEW_REQUESTS):
+            self._complete(pull, connection)
+        for thread in pull["reviewThreads"]["nodes"]:
+            self._complete(thread, queries.THREAD_POSTS)
+        for connection in (queries.CHECKS, queries.BRANCH_RULES):
+            if dig(pull, *connection.path) and not pull.get(CHECKS_UNREADABLE):
+                self._complete(pull, connection)
         return pull
 
-    def _complete(self, pull: Json, first: Json | None, connection: str, fields: str) -> None:
-        incomplete = Unavailable(GITHUB, f"its list of {connection} was incomplete, or changed while it was read")
-        if not first or first["nodes"] is None:
+    def check_outputs(self, ids: Sequence[str]) -> dict[str, Json]:
+        """What check runs have printed. One that cannot be read is left out, since it has failed all the same."""
+        if not ids:
+            return {}
+        data, _ = self._api.graphql(queries.CHECK_OUTPUT, ids=list(ids[: queries.MOST_IDS]))
+        return {node["id"]: node for node in data.get("nodes") or () if node}
+
+    def _node(self, query: str, **variables: object) -> Json:
+        if not self._has_copilot_severity:
+            query = query.replace(queries.COPILOT_SEVERITY, "")
+        try:
+            data, errors = self._api.graphql(query, **variables)
+        except Unavailable as error:
+            if queries.COPILOT_SEVERITY not in error.cause or queries.COPILOT_SEVERITY not in query:
+                raise
+            self._has_copilot_severity = False
+            return self._node(query, **variables)
+        return _whole(data.get("node"), errors)
+
+    def _complete(self, owner: Json, connection: Connection) -> None:
+        """Adds the later pages to the owner's first page."""
+        name = connection.path[-1]
+        incomplete = Unavailable(GITHUB, f"its list of {name} was incomplete, or changed while it was read")
+        page = dig(owner, *connection.path)
+        if not page or page["nodes"] is None:
             raise incomplete
-        if first["totalCount"] > MAX_FINDINGS:
-            raise TooLarge(GITHUB, f"the PR has more than {MAX_FINDINGS:,} {connection}", "Split the PR")
-        page = first
+        if page["totalCount"] > MAX_FINDINGS:
+            raise TooLarge(GITHUB, f"the PR has more than {MAX_FINDINGS:,} {name}", "Split the PR")
+        nodes = page["nodes"]
         while page["pageInfo"]["hasNextPage"]:
-            query = queries.next_page(connection, fields)
-            data, errors = self._api.graphql(query, id=pull["id"], after=page["pageInfo"]["endCursor"])
-            more = _whole(data.get("node"), errors)
-            page = (more.get("statusCheckRollup") or more).get(connection) or {}
-            if not page.get("nodes") or more["headRefOid"] != pull["headRefOid"] or len(first["nodes"]) > MAX_FINDINGS:
+            more = self._node(connection.next_page(), id=owner["id"], after=page["pageInfo"]["endCursor"])
+            page = dig(more, *connection.path)
+            if not dig(page, "nodes") or more.get("headRefOid") != owner.get("headRefOid") or len(nodes) > MAX_FINDINGS:
                 raise incomplete
-            first["nodes"] += page["nodes"]
-        if len(first["nodes"]) != page["totalCount"] or None in first["nodes"]:
+            nodes += page["nodes"]
+        if len(nodes) != page["totalCount"] or None in nodes:
             raise incomplete
+
+
+def _pulls_of(repository: Json | None) -> list[Json] | None:
+    if repository and "pullRequest" in repository:
+        pulls = [repository["pullRequest"]]
+    else:
+        pulls = dig(repository, "pullRequests", "nodes")
+    return None if pulls is None or None in pulls else pulls
 
 
 def _whole(node: Json | None, errors: Sequence[Json]) -> Json:
     """A token that may not read checks still reads the rest. Any other error spoils the pull request."""
-    denied = [e for e in errors if "statusCheckRollup" in e["path"] and "not accessible" in e["message"].lower()]
-    if others := [error for error in errors if error not in denied]:
-        raise Unavailable(GITHUB, others[0]["message"], _ACCESS_ADVICE)
+    for error in errors:
+        if not _ABOUT_CHECKS & set(error["path"]) or "not accessible" not in error["message"].lower():
+            raise Unavailable(GITHUB, error["message"], _ACCESS_ADVICE)
     if not node:
         raise Unavailable(GITHUB, "the pull request is gone", _ACCESS_ADVICE)
-    return node | {"statusCheckRollup": None, CHECKS_UNREADABLE: True} if denied else node
-
-
-def mark_of(pull: Json) -> str:
-    """The same from a poll and from a full read."""
-    rollup = pull["statusCheckRollup"] or {}
-    return digest(
-        [pull[name] for name in ("state", "isDraft", "updatedAt", "totalCommentsCount", "headRefOid", "headRef")],
-        [pull["baseRefName"], pull["baseRefOid"], pull.get(CHECKS_UNREADABLE)],
-        [rollup.get("state"), rollup.get("commit"), (rollup.get("contexts") or {}).get("totalCount")],
-        [(thread["id"], thread["isResolved"]) for thread in pull["reviewThreads"]["nodes"]],
-    )
+    # A check can be read without the workflow that it belongs to.
+    if any("workflowRun" not in error["path"] for error in errors):
+        return node | {CHECKS_UNREADABLE: True}
+    return node

@@ -1,0 +1,129 @@
+"""Reads a finding's severity by its words, whatever the emphasis, icons and order around them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from anu_watcher.reviewers.bots import Format
+from anu_watcher.reviewers.markdown import plain, words
+
+SEVERITIES = {
+    **dict.fromkeys(("critical", "blocker", "p0"), "critical"),
+    **dict.fromkeys(("high", "major", "p1", "action required"), "high"),
+    **dict.fromkeys(("medium", "minor", "p2", "review recommended", "remediation recommended"), "medium"),
+    **dict.fromkeys(("low", "trivial", "nitpick", "nit", "p3"), "low"),
+}
+_WORST_FIRST = ("critical", "high", "medium", "low")
+
+# Too plainly a label to be anything else, even inside a code block.
+MARKED_CRITICAL = re.compile(r"🔴[\W_]{0,6}Critical|!\[(?:security-)?(?:critical|P0 Badge)\]|/critical[\w-]{0,12}\.svg")
+
+_SEVERITY = re.compile(rf"\b(?:{'|'.join(SEVERITIES)})\b")
+_SECURITY = re.compile(r"\bsecurity\b(?: and)?(?: privacy)?")
+_FILLER = re.compile(r"\b(?:severity|priority|badge|issue|bug|concern|risk|vulnerability|confidence \w+(?: \d+)?)\b")
+_IMAGE = re.compile(r"!\[([^\[\]\n]{0,200})\]\(([^()\s]{0,2000})\)|<img\b([^<>]*+)>", re.I)
+_ATTRIBUTE = re.compile(r"""\b(alt|src)=["']([^"']*)""", re.I)
+_SEPARATOR = re.compile(r"[|·•]| [-–—/] ")
+_NAMED = re.compile(r"^(?:severity|priority) (\w+)$")
+_LEAD = re.compile(r"[\W_]{0,12}?([^\W_][\w ]{0,24}?)(?:[*_`]*+[:\])]|[*_`]++(?=\s)| [-–—|·] )")
+_BOLD_TAG = re.compile(r"</?(?:b|strong|em|i|code)>|\*\*")
+_ICON = re.compile(r"[\W_]{0,12}?(?:[🔴🟠🟡🟢🔵🟣🟤⚫⚪]|<picture|<img|!\[)")
+_WORDS_IN_A_LABEL = 5
+_LONGEST_LABEL_LINE = 200
+
+
+@dataclass(frozen=True)
+class Label:
+    """What one line says about a finding's rank."""
+
+    rest: str  # the line without its labels
+    severity: str | None = None
+    security: bool = False
+    unknown: str | None = None  # it looks like a severity, but is none that we know
+    in_prose: bool = False  # it only opens a sentence, as in "Critical: this fails"
+
+
+def rank(severity: str | None) -> int:
+    """Lower is worse. An unknown word is worst of all, and no severity is mildest."""
+    if severity is None:
+        return len(_WORST_FIRST)
+    return _WORST_FIRST.index(severity) if severity in _WORST_FIRST else -1
+
+
+def worst(severities: Iterable[str | None]) -> str | None:
+    return min(severities, key=rank, default=None)
+
+
+def read_label(line: str, form: Format, is_first: bool) -> Label:
+    """`is_first` says that no prose comes before the line, so that a sentence's opening may be a label too."""
+    label = _fields(line, form, is_first) or Label(line)
+    if is_first and not label.severity:
+        label = _with_opening(label, line, form)
+    badges = " ".join(_badge_words(image) for image in _IMAGE.finditer(line))
+    if severity := _severity_in(badges):
+        label = replace(label, severity=worst([severity, label.severity]), in_prose=False)
+    return replace(label, security=True) if _SECURITY.search(badges) else label
+
+
+def _fields(line: str, form: Format, is_first: bool) -> Label | None:
+    """Reads a line that is made of short fields, such as `Potential issue | Major`."""
+    text = plain(line.replace("><", "> <"))
+    if len(text) > _LONGEST_LABEL_LINE:
+        return None
+    fields = {field: words(field) for field in _SEPARATOR.split(text) if words(field)}
+    known = [said for said in fields.values() if _is_label(said, form)]
+    others = [field.strip() for field, said in fields.items() if said not in known]
+    if any(len(fields[field].split()) > _WORDS_IN_A_LABEL for field in fields if fields[field] not in known):
+        return None
+    severity = _severity_in(" ".join(known))
+    is_named = any(_NAMED.match(words(field)) for field in others)
+    looks_rated = is_first and not severity and _looks_like_labels(line, others, len(fields))
+    unknown = ", ".join(map(words, others)) if is_named or looks_rated else None
+    if not known:
+        return Label(line, unknown=unknown)
+    return Label(" ".join(others), severity, bool(_SECURITY.search(" ".join(known))), unknown)
+
+
+def _looks_like_labels(line: str, unknown_fields: list[str], field_count: int) -> bool:
+    if not unknown_fields or "`" in line:
+        return False
+    if field_count > 1:
+        return bool(re.search("[|·•]", line))
+    return bool(_ICON.match(line)) and " " not in words(unknown_fields[0]) and not _severity_in(line.lower())
+
+
+def _is_label(said: str, form: Format) -> bool:
+    rest = _SECURITY.sub("", _SEVERITY.sub("", form.other_labels.sub("", said)))
+    return rest != said and not _FILLER.sub("", rest).strip()
+
+
+def _with_opening(label: Label, line: str, form: Format) -> Label:
+    """Adds what opens a title or a sentence: a coloured dot, `[P1]` or `Security:`."""
+    text = plain(_BOLD_TAG.sub("*", line))
+    opening = _LEAD.match(text)
+    said = words(opening[1]) if opening else ""
+    if not _is_label(said, form):
+        said = ""
+    dotted = [severity for dot, severity in form.dots.items() if dot in text[:8]]
+    if not said and not dotted:
+        return label
+    return Label(
+        rest=label.rest,
+        severity=worst([_severity_in(said), *dotted]),
+        security=label.security or bool(_SECURITY.search(said)),
+        unknown=None if dotted else label.unknown,
+        in_prose=True,
+    )
+
+
+def _badge_words(image: re.Match[str]) -> str:
+    """An image's alt text and the name of its file."""
+    attributes = {name.lower(): value for name, value in _ATTRIBUTE.findall(image[3] or "")}
+    alt = image[1] or attributes.get("alt", "")
+    url = image[2] or attributes.get("src", "")
+    file_name = url.partition("?")[0].rpartition("/")[2]
+    return words(f"{alt} {file_name}")
+
+
+def _severity_in(said: str) -> str | None:
+    return worst(SEVERITIES[word] for word in _SEVERITY.findall(said))
