@@ -13,6 +13,11 @@ from anu_watcher.model.remote import identity
 from anu_watcher.model.scope import Scope
 
 
+def chain_key(remote: str, branch: str) -> str:
+    """Tasks with the same key are one chain."""
+    return f"{identity(remote)} {branch}"
+
+
 @dataclass(frozen=True)
 class Place:
     """Where a task lives. It is remembered, so that a broken handoff or a changed `origin` does not move the task."""
@@ -24,10 +29,10 @@ class Place:
 
     @property
     def chain_key(self) -> str | None:
-        """Tasks with the same key are one chain. A task whose remote is unknown has none, and stands alone."""
+        """A task whose remote is unknown has none, and stands alone."""
         if not self.remote:
             return None
-        return f"{identity(self.remote)} {self.branch}"
+        return chain_key(self.remote, self.branch)
 
 
 @dataclass(frozen=True)

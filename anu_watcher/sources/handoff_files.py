@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from anu_watcher.model.chain import Place
+from anu_watcher.model.chain import chain_key
 from anu_watcher.model.config import Folders, HandoffSettings
 from anu_watcher.model.errors import InputError
 from anu_watcher.model.handoff import MAX_HANDOFF_BYTES, Assignment, Handoff, short_branch
@@ -144,7 +144,8 @@ def _completed(
     """Adds the handoffs that share a remote with a member, or with the worktree."""
     if len(members) < len(on_branch):  # otherwise git need not be asked
         keys = {file: place_of(file.assignment, file.path, folders.workspace, {}).chain_key for file in on_branch}
-        here = Place("", "", on_branch[0].assignment.branch, origin_of(worktree))
-        shared = {here.chain_key, *(keys[member] for member in members)} - {None}
+        shared = {keys[member] for member in members} - {None}
+        if origin := origin_of(worktree):
+            shared.add(chain_key(origin, on_branch[0].assignment.branch))
         members = [file for file in on_branch if file in members or keys[file] in shared]
     return sorted(members, key=lambda file: natural_order(file.assignment.task_id))

@@ -112,6 +112,11 @@ class Workspace:
             found = self._tasks.get(task)
             return self._chain(found.chain_key) if found else None
 
+    def chain_on(self, key: str) -> Chain | None:
+        """The chain with this `chain_key`."""
+        with self._lock:
+            return self._chain(key) if key in self._members else None
+
     def chains(self) -> list[Chain]:
         with self._lock:
             return [self._chain(key) for key in self._members]
