@@ -1,5 +1,6 @@
 """Questions to git, in a mirror and in an agent's worktree."""
 
+import shutil
 import time
 
 import pytest
@@ -62,3 +63,70 @@ def test_a_merge_from_a_fork_point_leaves_out_what_came_before_it(box, reader):
     git = reader(task)
     merge = git.merge(head, base, base, fork)
     assert [change.path for change in git.changes(base, merge.tree)] == ["child.py"]
+
+
+def test_a_mirror_fetches_only_the_branches_that_were_named(box):
+    ours = box.task("ours")
+    other = box.task("other", {"other.py": ""})
+    assert mirror_of(box, ours.branch).resolve(f"{ours.head}^0", f"{other.head}^0") == [ours.head, None]
+
+
+@pytest.mark.parametrize("most_by_name", [0, 64])
+def test_one_fetch_serves_a_burst(box, monkeypatch, most_by_name):
+    monkeypatch.setattr("anu_watcher.sources.mirror._MOST_BY_NAME", most_by_name)
+    first = box.task("first")
+    second = box.task("second")
+    mirror = mirror_of(box, first.branch, second.branch)
+    head = second.push({"app.py": ""})
+    since = time.monotonic()
+    mirror.tip(first.branch, since)
+    shutil.rmtree(box.repo.remote)
+    assert mirror.tip(second.branch, since) == head
+
+
+def test_a_deleted_branch_makes_way_for_one_below_its_name(box):
+    task = box.task()
+    mirror = mirror_of(box, task.branch)
+    task.git("push", "--delete", "origin", task.branch)
+    task.git("push", "origin", f"HEAD:refs/heads/{task.branch}/again")
+    assert mirror.tip(task.branch, time.monotonic()) is None
+    assert mirror.tip(f"{task.branch}/again", time.monotonic()) == task.head
+
+
+def test_a_listing_from_before_the_last_fetch_moves_no_tip_back(box):
+    first = box.task("first")
+    second = box.task("second")
+    long_ago = time.monotonic()
+    mirror = mirror_of(box, first.branch)
+    head = first.push({"app.py": ""})
+    mirror.tip(first.branch, time.monotonic())
+    assert mirror.refresh(long_ago, first.branch, second.branch)[first.branch] == head
+
+
+def test_a_quiet_local_remote_is_listed_without_git_until_a_branch_moves(box, monkeypatch):
+    monkeypatch.setattr("anu_watcher.sources.listing._SETTLED_SECONDS", 0)
+    task = box.task()
+    mirror = mirror_of(box)
+    mirror.list_remote()
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", "")
+        assert task.branch in mirror.list_remote().tips
+    head = task.push({"app.py": ""})
+    assert mirror.list_remote().tips[task.branch] == head
+
+
+def test_garbage_collection_keeps_accepted_heads_and_lets_unasked_branches_go(box):
+    task = box.task()
+    mirror = mirror_of(box, task.branch)
+    accepted = task.head
+    unaccepted = task.push({"app.py": ""})
+    mirror.tip(task.branch, time.monotonic())
+    for _ in range(2):
+        mirror.collect_garbage([accepted])
+    mirror.run("prune")
+    assert mirror.resolve(f"{accepted}^{{object}}", f"{unaccepted}:app.py") == [accepted, None]
+
+
+def test_more_names_than_a_pipe_holds_are_resolved(box):
+    names = [box.repo.head] * 5000
+    assert Worktree.at(box.repo.folder).resolve(*names) == names

@@ -1,186 +1,241 @@
-"""The watcher's own bare copy of a remote. Every question about a PR goes here, where no agent has a say."""
+"""The watcher's own bare copy of a remote. Every question about a PR goes here, where no agent has a say.
 
-import os
-import shutil
+It holds only the branches that were named to it, so that a remote's other branches cost a push nothing.
+One fetch brings all of those, which serves a burst of tasks, and gives heads and bases from one moment.
+"""
+
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from math import inf
 from pathlib import Path
-from subprocess import PIPE
 from threading import Event, Lock, Thread
-from typing import NamedTuple, cast
 
-import git
-from cachetools import LRUCache, cachedmethod
-
-from anu_watcher.model.errors import TooLarge, Unavailable
+from anu_watcher.model.errors import Unavailable
 from anu_watcher.model.remote import is_local
-from anu_watcher.model.text import digest, nfc, without_credentials
-from anu_watcher.system.answer_cache import AnswerCache
-from anu_watcher.system.git import NO_USER_SETTINGS, Answer, Git, Merge
+from anu_watcher.model.text import digest, without_credentials
+from anu_watcher.sources.listing import Listing, refs_version
+from anu_watcher.system.bare_repository import BareRepository, timed_out
+from anu_watcher.system.git import Answer, as_environment, object_format
 from anu_watcher.system.log import log
-from anu_watcher.system.process import Process
 
 LIST_SECONDS = 20
 FETCH_SECONDS = 120
 FIRST_FETCH_SECONDS = 600
 _REBUILD_PAUSE = 30
 _PROGRESS_SECONDS = 3
-_ADVICE = "Check that the watcher's account can run `git ls-remote` on it"
+_MOST_BY_NAME = 64  # git matches names against branches in quadratic time, so for more a listing is quicker
+_FETCH_FLAGS = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules", "--stdin")
+_ADVICE = "Check that the watcher's account can run `git fetch` from it, outside any repository's own settings"
+_NEVER = -inf
 
 # For a URL: the settings and environment that authenticate a fetch from it.
 Credentials = Callable[[str], tuple[list[tuple[str, str]], dict[str, str]]]
-_answers = AnswerCache()
-
-
-class Listing(NamedTuple):
-    tips: dict[str, str]  # branch: commit
-    default_branch: str | None
 
 
 def mirror_name(remote: str) -> str:
     return f"{digest(remote)}.git"
 
 
-class Mirror(Git):
-    seconds = 60
+class Mirror(BareRepository):
+    """Times are on the monotonic clock."""
 
     def __init__(self, folder: Path, remote: str, credentials: Credentials) -> None:
         super().__init__(folder / mirror_name(remote), without_credentials(remote))
-        self.remote, self._credentials = remote, credentials
-        self.tips: dict[str, str] = {}
-        self._listing: Listing | None = None
-        self._fresh_at = self._rebuilt_at = float("-inf")
-        self._failure: tuple[float, Unavailable] | None = None
-        self._damaged = False
+        self.remote = remote
+        self.tips: dict[str, str] = {}  # branch: commit, as last fetched
+        self._credentials = credentials
         self._followed: set[str] = set()
-        self._fetching, self._creating = Lock(), Lock()
-        self._merges: LRUCache[object, Merge] = LRUCache(4096)
-        self._merges_lock = Lock()
-
-    def _spawn(self, command: list[str], env: dict[str, str]) -> Process:
-        try:
-            wrapper = git.Git("/").execute(command, istream=PIPE, as_process=True, env=env, start_new_session=True)
-        except git.GitError as error:
-            raise OSError(str(error)) from None
-        process, wrapper.proc = wrapper.proc, None  # its finalizer would kill a process that we still own
-        return cast(Process, process)
-
-    def ask(self, *args: str, fine: Sequence[int] = (0,), stdin: str = "") -> Answer:
-        if answer := _answers.get(question := (str(self.git_dir), *args, stdin)):
-            return answer
-        try:
-            answer = self.run(*args, fine=fine, stdin=stdin, env=NO_USER_SETTINGS)
-        except Unavailable as error:
-            self._damaged |= not isinstance(error, TooLarge) and not _timed_out(error)
-            raise
-        _answers.keep(question, answer)
-        return answer
-
-    @cachedmethod(lambda self: self._merges, lock=lambda self: self._merges_lock)
-    def merge(self, ours: str, theirs: str, attributes_from: str, fork: str | None = None) -> Merge:
-        return super().merge(ours, theirs, attributes_from, fork)
-
-    def tip(self, branch: str, since: float) -> str | None:
-        """The branch's tip on the remote, as of `since` or later, with its commits fetched. None if it has none."""
-        return self.refresh(since, branch).get(branch)
+        self._listing = Listing(_NEVER, {}, None, {})
+        self._full_listing: tuple[object, Listing] | None = None  # with the `refs_version` before it
+        self._fetched_at = _NEVER
+        self._rebuilt_at = _NEVER
+        self._failure: tuple[float, Unavailable] | None = None
+        self._fetching = Lock()
+        self._asking_default = Lock()
 
     def follow(self, *branches: str) -> None:
         """Says that these branches will be asked for, so that one fetch can serve them all."""
         self._followed.update(branches)
 
-    def surely_descends(self, old: str, new: str) -> bool:
-        """False too when a commit is missing, which saves asking about that first."""
-        return self.run("merge-base", "--is-ancestor", old, new, fine=(0, 1, 128)).status == 0
-
-    def list_remote(self) -> Listing:
-        started = time.monotonic()
-        try:
-            lines = self._network("ls-remote", self.remote, ["--symref"], ["HEAD", "refs/heads/*"], LIST_SECONDS).text
-        except Unavailable as error:
-            self._failure = (time.monotonic(), error)
-            raise
-        default = next((line for line in lines.split("\n") if line.startswith("ref: ") and line.endswith("\tHEAD")), "")
-        self._listing = Listing(_tips(lines), nfc(default[len("ref: refs/heads/") : -len("\tHEAD")]) or None)
-        self._failure = None
-        if self._listing.tips == self.tips:
-            self._fresh_at = max(self._fresh_at, started)
-        return self._listing
-
-    def default_branch(self) -> str | None:
-        return (self._listing or self.list_remote()).default_branch
+    def tip(self, branch: str, since: float) -> str | None:
+        """The branch's tip as of `since` or later, with its commits fetched. None if the remote has no such branch."""
+        return self.refresh(since, branch).get(branch)
 
     def refresh(self, since: float, *branches: str) -> dict[str, str]:
-        """Every branch's tip, as of `since` or later. All who wait for one fetch share it, and its failure."""
+        """Tips as of `since` or later, for those of these branches that exist. It may give older tips of others.
+
+        All who wait for one fetch share it, and its failure.
+        """
+        branches = branches or tuple(self._list("--heads").tips)
         self.follow(*branches)
         with self._fetching:
-            if self._fresh_at >= since and not self._damaged and self.git_dir.is_dir():
+            is_sound = self.exists and not self.is_damaged
+            if is_sound and all(self._is_fresh(branch, since) for branch in branches):
                 return self.tips
-            if (failure := self._failure) and failure[0] >= since:
-                raise Unavailable(self.name, failure[1].cause, _ADVICE)
-            try:
-                self._fetch_or_rebuild()
-            except Unavailable as error:
-                self._failure = (time.monotonic(), error)
-                raise
+            self._raise_failure_since(since)
+            with self._sharing_failure():
+                self._update(since, branches)
             return self.tips
 
+    def list_remote(self) -> Listing:
+        """Every branch, and which is the default. It fetches nothing."""
+        started = time.monotonic()
+        version = refs_version(self.remote)
+        known = self._full_listing
+        if version and known and version == known[0]:
+            listing = self._note(replace(known[1], at=started))
+        else:
+            listing = self._list("--symref")
+        self._full_listing = (version, listing)
+        return listing
+
+    def default_branch(self, since: float = inf) -> str | None:
+        """As last listed. If it never was, a failure as of `since` or later is shared."""
+        with self._asking_default:
+            if self._full_listing:
+                return self._full_listing[1].default_branch
+            self._raise_failure_since(since)
+            return self.list_remote().default_branch
+
     def fetch_from(self, url: str, source: str) -> str | None:
-        """A commit or a ref, from this remote or from a fork of it."""
+        """Fetches a commit or a ref from this remote, or from a fork of it. None if that fails."""
         ref = f"refs/side/{digest(url, source)}"
         with self._fetching, suppress(Unavailable):
-            self._fetch(url, f"+{source}:{ref}")
+            if not self.exists:
+                self._start_afresh(self._list("--heads"))
+            self._fetch(url, [f"+{source}:{ref}"])
             return self.resolve(f"{ref}^{{commit}}")[0]
         return None
 
+    def try_out(self, branch: str) -> None:
+        """Proves that a listed branch can be fetched and merged. Only for a mirror that is then thrown away."""
+        listing = self._listing
+        tip = listing.tips[branch]
+        self._start_afresh(listing)
+        self._fetch(self.remote, [f"+{tip}:{_local_ref(branch)}"], "--depth=1")
+        self.merge(tip, tip, tip)
+
     def collect_garbage(self, accepted: Iterable[str]) -> None:
-        """Git never does this here on its own, so accepted heads need pinning only now, even after a force push."""
+        """Lets go of all but these heads, and the branches that were named since the last time.
+
+        Git never does this here on its own, so accepted heads need pinning only now, even after a force push.
+        """
         with self._fetching, suppress(Unavailable):
-            old = self.run("for-each-ref", "--format=%(refname)", "refs/accepted", "refs/side").text.split()
-            commits = [f"{sha}^{{commit}}" for sha in accepted]
-            updates = dict.fromkeys(old, "delete {}\n")
-            updates |= {f"refs/accepted/{sha}": f"update {{}} {sha}\n" for sha in self.resolve(*commits) if sha}
-            self.run("update-ref", "--stdin", stdin="".join(line.format(ref) for ref, line in updates.items()))
+            followed = self._followed.copy()
+            self._followed -= followed
+            self.tips = {branch: tip for branch, tip in self.tips.items() if branch in followed}
+            unwanted = self._held("refs").keys() - map(_local_ref, followed)
+            commands = {ref: f"delete {ref}\n" for ref in unwanted}
+            for head in filter(None, self.resolve(*(f"{sha}^{{commit}}" for sha in accepted))):
+                commands[f"refs/accepted/{head}"] = f"update refs/accepted/{head} {head}\n"
+            self.run("update-ref", "--stdin", stdin="".join(commands.values()))
+            self._forget_merges()
             self.run("-c", "gc.autoDetach=false", "gc", "--auto", "--quiet", seconds=FIRST_FETCH_SECONDS)
 
-    def _fetch_or_rebuild(self) -> None:
-        may_rebuild = time.monotonic() - self._rebuilt_at > _REBUILD_PAUSE
-        if not (self._damaged and may_rebuild):
-            try:
-                return self._fetch_branches()
-            except Unavailable as error:
-                if _timed_out(error) or not may_rebuild:
-                    raise
-                self.list_remote()  # if the remote answers, the fault is ours, or was a passing one
-            with suppress(Unavailable):
-                for lock in self.git_dir.rglob("*.lock"):
-                    lock.unlink(missing_ok=True)
-                return self._fetch_branches()
-        log("mirror_rebuilt", "warning", message=f"the mirror of {self.name} is damaged, and is fetched anew")
-        self._rebuilt_at, self._fresh_at = time.monotonic(), float("-inf")
-        shutil.rmtree(self.git_dir, ignore_errors=True)
-        return self._fetch_branches()
+    def _is_fresh(self, branch: str, since: float) -> bool:
+        if self._fetched_at >= since and branch in self.tips:
+            return True
+        listing = self._listing
+        return listing.at >= since and listing.tips.get(branch) == self.tips.get(branch)
 
-    def _fetch_branches(self) -> None:
+    def _update(self, since: float, branches: Sequence[str]) -> None:
+        first_try: Callable[[], None]
+        if self._listing.at >= max(since, self._fetched_at):
+            first_try = partial(self._fetch_listed, self._listing, branches)
+        elif self.tips.keys() >= set(branches) and 0 < len(self.tips) <= _MOST_BY_NAME:
+            first_try = self._fetch_by_name
+        else:
+            first_try = partial(self._fetch_listed, self._list("--heads"), branches)
+        if self.is_damaged or not _succeeds(first_try):
+            self._recover(branches)
+
+    def _recover(self, branches: Sequence[str]) -> None:
+        """If the remote answers, then a branch was deleted, the fault was a passing one, or the fault is ours."""
+        listing = self._list("--heads")
+        fetch = partial(self._fetch_listed, listing, branches)
+        self._remove_stale_locks()
+        if time.monotonic() - self._rebuilt_at < _REBUILD_PAUSE:
+            fetch()
+        elif self.is_damaged or not _succeeds(fetch):
+            log("mirror_rebuilt", "warning", message=f"the mirror of {self.name} is damaged, and is fetched anew")
+            self._rebuilt_at = time.monotonic()
+            self._start_afresh(listing)
+            fetch()
+
+    def _fetch_by_name(self) -> None:
+        """One round trip, which names only our branches. It fails if one of them is gone."""
         started = time.monotonic()
-        # All of them at once: heads and base then come from one moment, and one fetch serves every task.
-        self._fetch(self.remote, "+refs/heads/*:refs/heads/*")
-        self.tips = _tips(self.run("for-each-ref", "--format=%(objectname)%09%(refname)", "refs/heads").text)
-        self._fresh_at, self._failure, self._damaged = started, None, False
+        refs = {branch: _local_ref(branch) for branch in self.tips}
+        self._fetch(self.remote, [f"+{self._listing.ref(branch)}:{ref}" for branch, ref in refs.items()])
+        held = self._held("refs/heads")
+        if not held.keys() >= set(refs.values()):
+            raise Unavailable(self.name, "git did not store a branch that it fetched", _ADVICE)
+        self.tips = {branch: held[ref] for branch, ref in refs.items()}
+        self._fetched_at = started
 
-    def _fetch(self, url: str, refspec: str) -> None:
-        flags = ["--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"]
-        if (
-            self.tips
-            or any(self.git_dir.glob("objects/[0-9a-f][0-9a-f]"))
-            or any(self.git_dir.glob("objects/pack/*.idx"))
-        ):
-            self._network("fetch", url, flags, [refspec], FETCH_SECONDS)
+    def _fetch_listed(self, listing: Listing, branches: Sequence[str]) -> None:
+        """Fetches the very commits that the listing gives for the followed branches."""
+        if not self.exists:
+            self._start_afresh(listing)
+        wanted = self._followed.union(self.tips, branches)
+        tips = {branch: listing.tips[branch] for branch in wanted if branch in listing.tips}
+        moved = [f"+{tip}:{_local_ref(branch)}" for branch, tip in tips.items() if tip != self.tips.get(branch)]
+        if moved:
+            self._fetch(self.remote, moved)
+        self.tips = tips
+        self._fetched_at = listing.at
+
+    def _held(self, prefix: str) -> dict[str, str]:
+        lines = self.run("for-each-ref", "--format=%(refname) %(objectname)", prefix).text.split("\n")
+        return dict(line.split(" ") for line in lines if line)
+
+    def _remove_stale_locks(self) -> None:
+        """A git that was killed leaves them."""
+        with suppress(OSError):
+            for lock in self.git_dir.rglob("*.lock"):
+                lock.unlink()
+
+    def _start_afresh(self, listing: Listing) -> None:
+        self.tips = {}
+        self._fetched_at = _NEVER
+        self.create(object_format(next(iter(listing.tips.values()), "")))
+
+    def _list(self, flag: str) -> Listing:
+        started = time.monotonic()
+        with self._sharing_failure():
+            answer = self._contact(self.remote, ["ls-remote", flag], ["HEAD", "refs/heads/*"], LIST_SECONDS)
+        return self._note(Listing.parse(answer.text, started))
+
+    def _note(self, listing: Listing) -> Listing:
+        self._listing = max(listing, self._listing, key=lambda each: each.at)
+        return listing
+
+    def _raise_failure_since(self, since: float) -> None:
+        if (failure := self._failure) and failure[0] >= since:
+            raise Unavailable(self.name, failure[1].cause, failure[1].advice)
+
+    @contextmanager
+    def _sharing_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except Unavailable as error:
+            self._failure = (time.monotonic(), error)
+            raise
+        self._failure = None
+
+    def _fetch(self, url: str, refspecs: Sequence[str], *flags: str) -> None:
+        command = ["fetch", *_FETCH_FLAGS, *flags]
+        stdin = "".join(f"{refspec}\n" for refspec in refspecs)
+        if self.tips or any(self.git_dir.glob("objects/[0-9a-f][0-9a-f]")) or any(self.git_dir.glob("objects/*/*.idx")):
+            self._contact(url, command, [], FETCH_SECONDS, stdin)
             return
         done = Event()
         Thread(target=self._report_progress, args=[done], daemon=True).start()
         try:
-            self._network("fetch", url, flags, [refspec], FIRST_FETCH_SECONDS)
+            self._contact(url, command, [], FIRST_FETCH_SECONDS, stdin)
         finally:
             done.set()
 
@@ -190,48 +245,30 @@ class Mirror(Git):
                 received = sum(file.stat().st_size for file in self.git_dir.glob("objects/pack/*"))
                 log("first_fetch", message=f"fetching {self.name} for the first time: {received >> 20} MiB so far")
 
-    def _network(self, verb: str, url: str, flags: list[str], refs: list[str], seconds: float) -> Answer:
-        self._create()
+    def _contact(self, url: str, command: list[str], patterns: list[str], seconds: float, stdin: str = "") -> Answer:
         settings, env = self._credentials(url)
         # In the environment, the URL is never an option, and neither it nor the token reaches a command line or a file.
-        settings += [("remote.watched.url", url)]
+        env |= as_environment([*settings, ("remote.watched.url", url)])
+        env["GIT_ALLOW_PROTOCOL"] = "file:git:http:https:ssh"
         if is_local(url):
-            flags = [*flags, "--upload-pack=git -c safe.directory='*' upload-pack"]
-        env |= _as_environment(settings) | {"GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh"}
+            command = [*command, "--upload-pack=git -c safe.directory='*' upload-pack"]
         try:
-            return self.run(verb, *flags, "watched", *refs, env=env, seconds=seconds)
+            return self.run(*command, "watched", *patterns, stdin=stdin, env=env, seconds=seconds)
         except Unavailable as error:
             raise Unavailable(self.name, error.cause, _ADVICE) from error.__cause__
 
-    def _create(self) -> None:
-        with self._creating:
-            if all(os.path.exists(self.git_dir / part) for part in ("HEAD", "objects", "refs", "ready")):
-                return
-            try:
-                shutil.rmtree(self.git_dir, ignore_errors=True)
-                options = {"template": "", "initial_branch": "anu-watcher/none", "allow_unsafe_options": True}
-                with git.Repo.init(self.git_dir, bare=True, expand_vars=False, **options) as repo:  # type: ignore[arg-type]
-                    repo.git.config("core.hooksPath", os.devnull)
-                (self.git_dir / "ready").touch()
-            except (OSError, git.GitError) as error:
-                raise Unavailable(self.name, f"its mirror cannot be made: {error}", "Check state_dir") from None
-            self.tips, self._fresh_at = {}, float("-inf")
-            with self._merges_lock:
-                self._merges.clear()
+
+def _succeeds(fetch: Callable[[], None]) -> bool:
+    """Raises if it ran out of time, since a second try would take as long."""
+    try:
+        fetch()
+    except Unavailable as error:
+        if timed_out(error):
+            raise
+        return False
+    return True
 
 
-def _timed_out(error: Unavailable) -> bool:
-    return isinstance(error.__cause__, TimeoutError)
-
-
-def _tips(lines: str) -> dict[str, str]:
-    pairs = (line.partition("\trefs/heads/") for line in lines.split("\n") if not line.startswith("ref: "))
-    return {nfc(branch): sha for sha, _, branch in pairs if branch}
-
-
-def _as_environment(settings: Sequence[tuple[str, str]]) -> dict[str, str]:
-    first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
-    env = {"GIT_CONFIG_COUNT": str(first + len(settings))}
-    for index, (key, value) in enumerate(settings, first):
-        env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
-    return env
+def _local_ref(branch: str) -> str:
+    """Under their own names, a branch `a` that is gone would stand in the way of a new `a/b`."""
+    return f"refs/heads/{digest(branch)}"

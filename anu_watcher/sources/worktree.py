@@ -1,14 +1,15 @@
 """An agent's worktree. It is only ever read."""
 
 import os
+import unicodedata
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from anu_watcher.model.errors import InputError
+from anu_watcher.model.errors import InputError, Unavailable
 from anu_watcher.model.text import nfc, to_text
 from anu_watcher.system.files import read_file, signature
-from anu_watcher.system.git import Git
+from anu_watcher.system.git import Git, outside_repositories, rewritten_url
 
 
 class Worktree(Git):
@@ -19,47 +20,64 @@ class Worktree(Git):
 
     @classmethod
     def at(cls, folder: Path | str) -> "Worktree | None":
-        """Only if the folder itself is the top: git would climb to a parent repository, and answer for that."""
+        """The worktree whose top is this very folder. Git would climb to a parent repository, and answer for that."""
         top = Path(folder)
         git_dir = top / ".git" if os.path.isdir(top / ".git") else _pointer(top / ".git", top)
-        return cls(top, git_dir) if git_dir and os.path.isfile(git_dir / "HEAD") else None
+        if git_dir and os.path.isfile(git_dir / "HEAD"):
+            return cls(top, git_dir)
+        return None
 
     @classmethod
     def around(cls, folder: Path) -> "Worktree":
+        """The worktree that holds this folder. Raises InputError if none does."""
         real = Path(os.path.realpath(folder))
-        if not real.is_dir() or not (found := next(filter(None, map(cls.at, (real, *real.parents))), None)):
-            raise InputError("is not inside a git worktree", real)
-        return found
+        if real.is_dir():
+            for top in (real, *real.parents):
+                if worktree := cls.at(top):
+                    return worktree
+        raise InputError("is not inside a git worktree", real)
 
     @property
     def role(self) -> str:
         return "main" if self.git_dir == self.common_dir else "task"
 
     def branch(self) -> str | None:
-        version = signature(self.git_dir / "HEAD") + signature(self.git_dir / "reftable/tables.list")
-        name = _recall(self.git_dir, self.name, version, "symbolic-ref", "--quiet", "HEAD") or self._rebasing()
-        if not name and not version.startswith(signature(self.git_dir / "HEAD")):
-            return self.branch()  # a rebase ended while we looked
-        return nfc(name.removeprefix("refs/heads/")) or None
+        """The branch that is checked out, in composed Unicode. None if HEAD is detached."""
+        return nfc(self._branch_as_written()) or None
 
     def origin(self) -> str | None:
-        """As written, without the worktree's own rewrite rules."""
+        """The URL from which a mirror gets what this repository gets from `origin`."""
         config = self.common_dir / "config"
-        query = ("config", "--file", str(config), "--get", "remote.origin.url")
-        # Asked outside the repository, so that git follows none of the file's includes.
-        return (_recall(Path(os.devnull), self.name, signature(config), *query) or None) if config.is_file() else None
+        if not config.is_file():
+            return None
+        return _origin(self.common_dir, signature(config))
+
+    def spelling(self, branch: str) -> str:
+        """The name by which git knows the branch here. It differs if that name is in decomposed Unicode."""
+        if not branch.isascii():
+            with suppress(Unavailable):
+                if nfc(written := self._branch_as_written()) == branch:
+                    return written
+        return branch
 
     def has_on_branch(self, sha: str, branch: str) -> bool:
-        commit, tip = self.resolve(f"{sha}^{{commit}}", f"refs/heads/{branch}")
+        names = (self.spelling(branch), unicodedata.normalize("NFD", branch))
+        commit, *tips = self.resolve(f"{sha}^{{commit}}", *(f"refs/heads/{name}" for name in names))
+        tip = next(filter(None, tips), None)
         return bool(commit and tip and commit.startswith(sha) and self.is_ancestor(commit, tip))
 
     def push_telltale(self, branch: str) -> Path:
         """The file that a push from here changes."""
-        return self.common_dir / ("reftable/tables.list" if self._has_reftable else f"refs/remotes/origin/{branch}")
+        if self._has_reftable:
+            return self.common_dir / "reftable/tables.list"
+        return self.common_dir / f"refs/remotes/origin/{self.spelling(branch)}"
 
     def event_folders(self) -> dict[Path, bool]:
-        heads = {self.git_dir: False} if self.role == "main" else {self.git_dir.parent: True}
-        return heads | {self.common_dir / ("reftable" if self._has_reftable else "refs"): True}
+        """The folders in which a checkout or a push shows, and for each whether to look below it."""
+        refs = self.common_dir / ("reftable" if self._has_reftable else "refs")
+        if self.role == "main":
+            return {self.git_dir: False, refs: True}
+        return {self.git_dir.parent: True, refs: True}
 
     def lend_objects(self) -> dict[str, str]:
         """New objects go to a temporary folder that lasts as long as this object, and never to the agent's."""
@@ -83,6 +101,14 @@ class Worktree(Git):
         alternates.write_bytes(bytes(self.common_dir / "objects"))
         return folder
 
+    def _branch_as_written(self) -> str:
+        head_version = signature(self.git_dir / "HEAD")
+        version = head_version + signature(self.git_dir / "reftable/tables.list")
+        ref = _checked_out(self.git_dir, self.name, version) or self._rebasing()
+        if not ref and head_version != signature(self.git_dir / "HEAD"):
+            return self._branch_as_written()  # a rebase ended while we looked
+        return ref.removeprefix("refs/heads/")
+
     def _rebasing(self) -> str:
         """A rebase detaches HEAD for a moment, without leaving its branch."""
         for folder in ("rebase-merge", "rebase-apply"):
@@ -96,13 +122,28 @@ class Worktree(Git):
 
 
 @lru_cache(maxsize=4096)
-def _recall(git_dir: Path, name: str, version: str, *args: str) -> str:
-    """Asks git again only when the file that holds the answer has a new `version`."""
-    return Git(git_dir, name).run(*args, fine=(0, 1)).text
+def _checked_out(git_dir: Path, name: str, version: str) -> str:
+    """Git is asked again only when the file that holds the answer has a new `version`."""
+    return Git(git_dir, name).run("symbolic-ref", "--quiet", "HEAD", fine=(0, 1)).text
+
+
+@lru_cache(maxsize=4096)
+def _origin(git_dir: Path, version: str) -> str | None:
+    """As written, unless the repository has rewrite rules that a mirror would lack. Nothing else of it is taken."""
+    query = ("config", "--file", str(git_dir / "config"), "--get", "remote.origin.url")
+    written = outside_repositories().run(*query, fine=(0, 1)).text
+    if not written:
+        return None
+    used = Git(git_dir, f"the repository {git_dir}").run("ls-remote", "--get-url", "origin").text
+    if used == written or used == rewritten_url(written):
+        return written
+    return used
 
 
 def _pointer(file: Path, start: Path) -> Path | None:
+    """The folder that a `.git` or `commondir` file names."""
     try:
-        return Path(os.path.realpath(start / to_text(read_file(file)).removeprefix("gitdir: ").rstrip("\r\n")))
+        named = to_text(read_file(file)).removeprefix("gitdir: ").rstrip("\r\n")
+        return Path(os.path.realpath(start / named))
     except (FileNotFoundError, InputError, ValueError):
         return None

@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
+from threading import Thread
 from typing import NamedTuple
 
 from anu_watcher.model.change import Change
@@ -14,15 +15,9 @@ from anu_watcher.system.files import MIB
 from anu_watcher.system.process import Process, limited
 
 MAX_OUTPUT = 64 * MIB
+_PIPE_ALWAYS_HOLDS = 4096  # bytes
 # The account's own settings could change a diff or a merge.
 NO_USER_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "XDG_CONFIG_HOME": os.devnull}
-_SETTINGS = (
-    "core.useReplaceRefs=false",
-    "core.commitGraph=false",
-    "core.fsmonitor=false",
-    "core.quotePath=false",
-    "core.bigFileThreshold=2m",
-)
 _ENVIRONMENT = {
     "GIT_NO_REPLACE_OBJECTS": "1",
     "GIT_GRAFT_FILE": os.devnull + "/none",
@@ -37,6 +32,27 @@ def forget_calling_repository() -> None:
     """Drops the variables that git sets for hooks, which would override the repository that we name."""
     for name in ("DIR", "WORK_TREE", "COMMON_DIR", "INDEX_FILE", "OBJECT_DIRECTORY", "NAMESPACE", "PREFIX"):
         os.environ.pop(f"GIT_{name}", None)
+
+
+def as_environment(settings: Sequence[tuple[str, str]]) -> dict[str, str]:
+    """Variables that give git these settings, after any that the environment gives it already."""
+    first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+    env = {"GIT_CONFIG_COUNT": str(first + len(settings))}
+    for index, (key, value) in enumerate(settings, first):
+        env[f"GIT_CONFIG_KEY_{index}"] = key
+        env[f"GIT_CONFIG_VALUE_{index}"] = value
+    return env
+
+
+def rewritten_url(url: str) -> str:
+    """The URL after the `url.insteadOf` rules of this account, as a mirror would fetch it."""
+    env = as_environment([("remote.watched.url", url)])
+    return outside_repositories().run("ls-remote", "--get-url", "watched", env=env).text
+
+
+def outside_repositories() -> "Git":
+    """Git with the settings of this account alone."""
+    return Git(Path(os.devnull), "git")
 
 
 def object_format(object_id: str) -> str:
@@ -60,6 +76,13 @@ class Merge(NamedTuple):
 
 class Git:
     seconds: float = 10
+    settings: tuple[str, ...] = (
+        "core.useReplaceRefs=false",
+        "core.commitGraph=false",
+        "core.fsmonitor=false",
+        "core.quotePath=false",
+        "core.bigFileThreshold=2m",
+    )
 
     def __init__(self, git_dir: Path, name: str) -> None:
         self.git_dir = git_dir
@@ -70,7 +93,7 @@ class Git:
         self, *args: str, fine: Sequence[int] = (0,), stdin: str = "", env: Mapping[str, str] = {}, seconds: float = 0
     ) -> Answer:
         """Runs one git command. Raises Unavailable unless it ends in time, with a status that is `fine`."""
-        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        settings = [word for setting in self.settings for word in ("-c", setting)]
         # Naming the folder also spares us git's ownership check, which guards discovery only.
         command = ["git", f"--git-dir={self.git_dir}", *settings, *args]
         try:
@@ -152,13 +175,22 @@ class Git:
         )
 
     def _converse(self, process: Process, stdin: str) -> bytes:
-        assert process.stdin and process.stdout
-        with suppress(BrokenPipeError), process.stdin:
-            process.stdin.write(to_bytes(stdin))
+        assert process.stdout
+        data = to_bytes(stdin)
+        if len(data) <= _PIPE_ALWAYS_HOLDS:
+            _feed(process, data)
+        else:  # git answers as it reads, and stops reading once nobody takes its answers
+            Thread(target=_feed, args=(process, data), daemon=True).start()
         output = process.stdout.read(MAX_OUTPUT + 1)
         if len(output) > MAX_OUTPUT:
             raise TooLarge(self.name, f"git's answer is larger than {MAX_OUTPUT // MIB} MiB")
         return output
+
+
+def _feed(process: Process, data: bytes) -> None:
+    assert process.stdin
+    with suppress(BrokenPipeError, ValueError), process.stdin:  # git ended, or was ended, before it had read all
+        process.stdin.write(data)
 
 
 def _complaint(process: Process) -> str:
@@ -174,6 +206,7 @@ class _ScratchRepository(Git):
     def __init__(self, folder: Path, lender: Git, hash_name: str) -> None:
         super().__init__(folder / ".git", lender.name)
         self.seconds = lender.seconds
+        self.settings = lender.settings
         self._folder = str(folder)
         self._environment |= NO_USER_SETTINGS | lender.lend_objects()
         self._environment |= {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_COUNT": "0", "GIT_CONFIG_PARAMETERS": ""}
