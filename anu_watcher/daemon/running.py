@@ -3,7 +3,7 @@
 import gc
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -13,8 +13,9 @@ from anu_watcher.daemon import once
 from anu_watcher.daemon.engine import Engine
 from anu_watcher.daemon.systemd import Systemd
 from anu_watcher.forges.github.token import Tokens
-from anu_watcher.model.config import FOLDERS, Config
+from anu_watcher.model.config import Config
 from anu_watcher.model.errors import InputError
+from anu_watcher.outputs.folders import make_folders
 from anu_watcher.store import lock
 from anu_watcher.store.database import NAME, Database
 from anu_watcher.system import log
@@ -30,10 +31,8 @@ def sole_judge(config: Config) -> Iterator[None]:
 
 def new_engine(config: Config, tokens: Tokens) -> Engine:
     """Only for the holder of the lock."""
-    for name in FOLDERS:
-        with suppress(OSError):  # a folder that is another account's to make is watched for
-            config.folder(name).mkdir(parents=True, exist_ok=True)
-    return Engine(config, Database.open_or_replace(config.state_dir / NAME), tokens)
+    make_folders(config)  # one that is another account's to make is watched for
+    return Engine(config, Database.open_or_replace(config.state_dir / NAME), tokens.under(config.github))
 
 
 @contextmanager
@@ -41,9 +40,10 @@ def rehearsal(config: Config) -> Iterator[Engine]:
     """An engine on a copy of the database and mirrors of its own, which changes nothing."""
     with closing(Database.if_any(config.state_dir / NAME)) as original:
         copy = original.copy_in_memory()
+    tokens = Tokens().under(config.github)
     with (
         TemporaryDirectory(prefix="anu-watcher-") as scratch,
-        Engine(replace(config, state_dir=Path(scratch)), copy, Tokens(), dry_run=True) as engine,
+        Engine(replace(config, state_dir=Path(scratch)), copy, tokens, dry_run=True) as engine,
     ):
         yield engine
 

@@ -9,6 +9,7 @@ from anu_watcher.forges.github.api import GITHUB, GitHubApi
 from anu_watcher.forges.github.forge import GitHub
 from anu_watcher.forges.plain_git import PlainGit
 from anu_watcher.model.config import Config
+from anu_watcher.model.errors import Unavailable
 from anu_watcher.model.pull import Target
 from anu_watcher.model.remote import github_origin
 from anu_watcher.reviewers.roster import Roster
@@ -26,7 +27,8 @@ def source_name(target: Target) -> str:
 
 class Remotes:
     def __init__(self, config: Config, api: GitHubApi, roster: Roster) -> None:
-        self.folder, self._api = config.state_dir / "mirrors", api
+        self.folder = config.state_dir / "mirrors"
+        self._api = api
         self._github = GitHub(config, api, roster, self.mirror)
         self._mirrors: dict[str, Mirror] = {}
         self._lock = Lock()
@@ -47,7 +49,11 @@ class Remotes:
     def _credentials(self, url: str) -> tuple[list[tuple[str, str]], dict[str, str]]:
         """A helper that git asks for the configured GitHub alone, so that not even a redirect draws the token."""
         origin = github_origin(self._api.url)
-        if not url.lower().startswith(origin.lower() + "/") or not (token := self._api.token()):
+        if not url.lower().startswith(origin.lower() + "/"):
             return [], {}
+        try:
+            token = self._api.token()
+        except Unavailable:
+            return [], {}  # the account's own credential helper may serve
         key = f"credential.{origin}.helper"
-        return [(key, ""), (key, _HELPER)], {"ANU_WATCHER_FETCH_TOKEN": token}
+        return [(key, ""), (key, _HELPER)], {"ANU_WATCHER_FETCH_TOKEN": token.value}
