@@ -39,7 +39,7 @@ def doctor(as_json: bool) -> None:
 
 def _results() -> Iterator["Result"]:
     from anu_watcher.daemon.doctor import diagnose
-    from anu_watcher.daemon.service_diagnosis import diagnose_service
+    from anu_watcher.daemon.doctor.service import diagnose_service
 
     config = required_config()
     in_this_shell = []

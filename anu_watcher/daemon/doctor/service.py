@@ -14,8 +14,8 @@ from anu_watcher.agents.handover import SOCKET_VARIABLE
 from anu_watcher.agents.notes import NOTES
 from anu_watcher.agents.queue import RUNS
 from anu_watcher.daemon import units
-from anu_watcher.daemon.diagnosis import Result
-from anu_watcher.daemon.installed_units import Manager, Unit, managers_with_our_unit
+from anu_watcher.daemon.doctor.installed_units import Manager, Unit, managers_with_our_unit
+from anu_watcher.daemon.doctor.result import Result, ok, problem, warning
 from anu_watcher.model.config import Config
 from anu_watcher.model.errors import Unavailable
 from anu_watcher.system.program import PROGRAM
@@ -44,21 +44,21 @@ def diagnose_service(config: Config, config_file: Path, in_this_shell: Sequence[
             if programs:
                 yield from _agents(manager, watcher, config, config_file)
         except Unavailable as error:
-            yield Result("warning", f"the service was not checked: {error}", "Run this in a login session.")
+            yield warning(f"the service was not checked: {error}", "Run this in a login session.")
     if not is_installed:
         for program in programs:
             if not shutil.which(program):
-                yield Result("problem", f"the agent {program} cannot be run", "Install it, or give its full path.")
+                yield problem(f"the agent {program} cannot be run", "Install it, or give its full path.")
 
 
 def _watcher(unit: Unit, config_file: Path, in_this_shell: Sequence[Result]) -> Iterator[Result]:
     file = config_file.with_name(units.WATCHER_ENVIRONMENT)
     if not unit.is_ours:
         # Its variables can name programs, which must not run with another account's power.
-        yield Result("warning", "the service was not checked", f"Run this as {unit.account_name}, its account.")
+        yield warning("the service was not checked", f"Run this as {unit.account_name}, its account.")
         return
     if unit.unread_files:
-        yield Result("warning", "the service was not checked", f"Make {unit.unread_files[0]} readable to this account.")
+        yield warning("the service was not checked", f"Make {unit.unread_files[0]} readable to this account.")
         return
     faults = list(_lacking_variables("the service", unit, _WATCHERS_VARIABLES, file))
     known = {result.finding for result in in_this_shell}
@@ -66,7 +66,7 @@ def _watcher(unit: Unit, config_file: Path, in_this_shell: Sequence[Result]) -> 
         if result.status != "ok" and result.finding not in known:
             mend = f"{result.mend or ''} The service does not have this shell's variables; its own go in {file}."
             faults.append(Result(result.status, f"in the service, {result.finding}", mend.strip()))
-    yield from faults or [Result("ok", "the service's environment works as well as this shell's")]
+    yield from faults or [ok("the service's environment works as well as this shell's")]
 
 
 def _doctor_with(environment: dict[str, str], config_file: Path) -> list[Result]:
@@ -81,31 +81,31 @@ def _doctor_with(environment: dict[str, str], config_file: Path) -> list[Result]
             start_new_session=True,  # as in a unit, there is no terminal on which to ask for a passphrase
         )
     except subprocess.TimeoutExpired:
-        return [Result("problem", f"the checks did not end in {_DOCTOR_SECONDS} seconds", "Check its proxies.")]
+        return [problem(f"the checks did not end in {_DOCTOR_SECONDS} seconds", "Check its proxies.")]
     if not done.stdout:
         last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        return [Result("problem", f"anu-watcher cannot start: {last_words}")]
+        return [problem(f"anu-watcher cannot start: {last_words}", _INSTALL_AGAIN)]
     return [Result(**check) for check in json.loads(done.stdout)["checks"]]
 
 
 def _agents(manager: Manager, watcher: Unit, config: Config, config_file: Path) -> Iterator[Result]:
     unit = manager.unit(_ANY_AGENT_UNIT)
     if SOCKET_VARIABLE not in watcher.environment or not unit.is_loaded:
-        yield Result("problem", "agents have no unit of their own", _INSTALL_AGAIN)
+        yield problem("agents have no unit of their own", _INSTALL_AGAIN)
         return
     if not unit.account:
         mend = "Name theirs with `anu-watcher install service --system --agent-account NAME`."
-        yield Result("problem", f"the agents' account, {unit.account_name}, does not exist", mend)
+        yield problem(f"the agents' account, {unit.account_name}, does not exist", mend)
         return
     faults = list(_closed_folders(unit.account, config))
     if watcher.is_active and not manager.unit(units.AGENT_SOCKET).is_active:
         mend = f"systemctl {manager.scope} start {units.AGENT_SOCKET}"
-        faults.append(Result("problem", "the agents' socket is not listening", mend))
+        faults.append(problem("the agents' socket is not listening", mend))
     file = config_file.with_name(units.AGENT_ENVIRONMENT)
     faults += _missing_programs(unit, [*agent_programs(config, config_file), "git"], file)
     if not unit.unread_files:
         faults += _lacking_variables("the agents' unit", unit, _AGENTS_VARIABLES, file)
-    yield from faults or [Result("ok", f"agents have a unit of their own, as {unit.account.pw_name}")]
+    yield from faults or [ok(f"agents have a unit of their own, as {unit.account.pw_name}")]
 
 
 def _closed_folders(account: pwd.struct_passwd, config: Config) -> Iterator[Result]:
@@ -119,7 +119,7 @@ def _closed_folders(account: pwd.struct_passwd, config: Config) -> Iterator[Resu
         is_shared = info.st_gid in groups and info.st_mode & stat.S_IWGRP
         if info.st_uid != account.pw_uid and not is_shared:
             mend = f"Give it a group that {account.pw_name} is in, and mode 3770."
-            yield Result("warning", f"the agents' account cannot write {folder}", mend)
+            yield warning(f"the agents' account cannot write {folder}", mend)
 
 
 def _missing_programs(unit: Unit, programs: Sequence[str], file: Path) -> Iterator[Result]:
@@ -128,16 +128,16 @@ def _missing_programs(unit: Unit, programs: Sequence[str], file: Path) -> Iterat
         if shutil.which(program, path=unit.environment.get("PATH")):
             continue
         if unit.is_ours and not unit.unread_files:
-            yield Result("problem", f"the agents' unit cannot run {program}", mend)
+            yield problem(f"the agents' unit cannot run {program}", mend)
         else:
-            yield Result("warning", f"{program} is not on the agents' PATH, as far as this account can see", mend)
+            yield warning(f"{program} is not on the agents' PATH, as far as this account can see", mend)
 
 
 def _lacking_variables(who: str, unit: Unit, names: Sequence[str], file: Path) -> Iterator[Result]:
     """Names variables only, since their values may be secret."""
     lacking = [name for name in names if os.environ.get(name) and name not in unit.environment]
     if lacking:
-        yield Result("warning", f"{who} lacks this shell's {', '.join(lacking)}", f"Set what it needs in {file}.")
+        yield warning(f"{who} lacks this shell's {', '.join(lacking)}", f"Set what it needs in {file}.")
     ssh_agent = unit.environment.get("SSH_AUTH_SOCK")
     if ssh_agent and unit.is_ours and not os.path.exists(ssh_agent):
-        yield Result("warning", f"the SSH agent of {who} is gone", f"Name one that outlives your login in {file}.")
+        yield warning(f"the SSH agent of {who} is gone", f"Name one that outlives your login in {file}.")
