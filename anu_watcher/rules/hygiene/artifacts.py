@@ -1,88 +1,79 @@
-"""Rule 3, PR_DIFF_HYGIENE_GUARD: a runtime-code PR carries no work artifacts, and an artifact PR no code."""
+"""Which changes do not belong in a PR. The package's opening gives the policy."""
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from anu_watcher.model.change import Change
-from anu_watcher.model.config import FOLDERS, HygieneSettings
+from anu_watcher.model.config import HygieneSettings
 from anu_watcher.model.paths import is_prose, matching
 from anu_watcher.model.scope import Scope
 from anu_watcher.model.text import nfc
-
-_MEMORY_FOLDERS = tuple(f"memory/{name}/" for name in FOLDERS)
-_AGENT_FILES = (
-    ".claude/settings.local.json",
-    "claude.local.md",
-    "agents.override.md",
-    ".aider.chat.history.md",
-    ".aider.input.history",
-    ".aider.llm.history",
-)
-_AGENT_FOLDERS = (".claude/worktrees/", ".claude/todos/", ".specstory/history/", ".anu-watcher/")
-_RESIDUE_FOLDERS = {"scratch", "scratchpad", "plans", "handoff", "handoffs"}
-_DATA_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml", ".log")
-_DOCUMENT_KIND = re.compile(
-    r"(?<![a-z])(envelope|decision|hand[-_ ]?off|check[-_ ]?list|context[-_ ]?note|plan)s?(?![a-z])"
-    r"|계획|체크리스트|인수인계|핸드오프|결정|(?:컨텍스트|맥락)[-_ ]?노트"
-)
+from anu_watcher.rules.hygiene import names
+from anu_watcher.rules.hygiene.facts import Suspicion
+from anu_watcher.rules.hygiene.suspects import suspicion
 
 
 class Hygiene(NamedTuple):
+    """Rule 3 as it applies to one task."""
+
     settings: HygieneSettings
     scope: Scope
-
-    def artifact_pattern(self, path: str, is_new: bool) -> str | None:
-        """What makes this path an artifact, if anything does."""
-        if denied := matching(self.settings.deny, path):
-            return denied
-        if matching(self.settings.allow, path):
-            return None
-        lower = path.lower()
-        if lower.startswith(_MEMORY_FOLDERS):
-            return f"memory/{lower.split('/')[1]}/**"
-        if lower.endswith("-evidence.md"):
-            return "*-evidence.md"
-        if not is_new or nfc(path) in self.scope.expected:
-            return None
-        return _agent_file("/" + lower) or self._residue(nfc(path))
 
     def is_allowed_report(self, path: str) -> bool:
         return self.settings.allow_expected_report and nfc(path) in self.scope.reports
 
+    def artifact_pattern(self, path: str, is_new: bool) -> str | None:
+        """What makes this path an artifact by its name alone, whatever the repository holds."""
+        if denied := matching(self.settings.deny, path):
+            return denied
+        if matching(self.settings.allow, path):
+            return None
+        if pattern := names.evidence_pattern(path):
+            return pattern
+        if not is_new or nfc(path) in self.scope.expected:
+            return None
+        name = names.Name.of(nfc(path))
+        return names.agent_file_pattern(path) or names.work_document_pattern(name) or self._strict_pattern(name)
+
     def contaminants(self, diff: Iterable[Change]) -> dict[Change, str]:
-        """Each change that does not belong in the PR, with the pattern that it matched."""
+        """Each change that does not belong in the PR by its name alone, with the reason."""
         found = {}
         for change in diff:
-            if self.is_allowed_report(change.path) or (change.deleted and not self.scope.artifact_pr):
-                continue
-            pattern = self.artifact_pattern(change.path, change.added or self.scope.artifact_pr)
-            if self.scope.artifact_pr:
-                pattern = None if pattern or is_prose(change.path) else "code in an artifact PR"
-            if pattern:
-                found[change] = pattern
+            if not self.is_allowed_report(change.path) and (why := self._objection(change)):
+                found[change] = why
         return found
 
-    def _residue(self, path: str) -> str | None:
-        prose = is_prose(path)
-        if not prose and (not path.lower().endswith(_DATA_SUFFIXES) or path.endswith(".schema.json")):
+    def suspects(self, diff: Iterable[Change]) -> dict[Change, Suspicion]:
+        """Each new file on which the repository's evidence has to be heard."""
+        found = {}
+        for change in diff:
+            if self._is_open_to_a_guess(change) and (guess := suspicion(change, self.scope.task_ids)):
+                found[change] = guess
+        return found
+
+    def _objection(self, change: Change) -> str | None:
+        if self.scope.artifact_pr:
+            return None if self._is_evidence(change.path) else "code in an artifact PR"
+        if change.deleted:
             return None
-        *folders, name = path.lower().split("/")
-        in_memory = folders[:1] == ["memory"]
-        residue_folder = next((folder for folder in folders if folder.lstrip("._") in _RESIDUE_FOLDERS), None)
-        words = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", path if in_memory else path.rpartition("/")[2]).lower()
-        if not (kind := _DOCUMENT_KIND.search(words)):
-            return f"a new document under {residue_folder}/" if prose and residue_folder else None
-        ids = "|".join([r"task[-_ ]?\d+", *(re.escape(task.lower()) for task in self.scope.task_ids)])
-        if not folders:
-            return f"a new {kind[0]} document at the root"
-        if in_memory or residue_folder:
-            return f"a new {kind[0]} document under {residue_folder or 'memory'}/"
-        if re.search(rf"(?<![a-z0-9])({ids})(?![a-z0-9])", name):
-            return f"a new {kind[0]} document named after a task"
-        return f"a new {kind[0]} document (strict_documents)" if self.settings.strict_documents else None
+        return self.artifact_pattern(change.path, change.added)
 
+    def _is_evidence(self, path: str) -> bool:
+        """Whether an artifact PR may change this path."""
+        if is_prose(path) or self.artifact_pattern(path, is_new=True):
+            return True
+        is_work_document = bool(names.document_kind(names.Name.of(nfc(path))))
+        return is_work_document and suspicion(Change(path), self.scope.task_ids) is not None
 
-def _agent_file(rooted: str) -> str | None:
-    files = (name for name in _AGENT_FILES if rooted.endswith("/" + name))
-    return next(files, None) or next((f"{name}**" for name in _AGENT_FOLDERS if "/" + name in rooted), None)
+    def _is_open_to_a_guess(self, change: Change) -> bool:
+        path = change.path
+        if self.scope.artifact_pr or not change.added:
+            return False
+        if nfc(path) in self.scope.expected or self.is_allowed_report(path) or matching(self.settings.allow, path):
+            return False
+        return not self.artifact_pattern(path, is_new=True)
+
+    def _strict_pattern(self, name: names.Name) -> str | None:
+        if self.settings.strict_documents and (kind := names.document_kind(name)):
+            return f"a new {kind} document (strict_documents)"
+        return None

@@ -1,48 +1,33 @@
-"""Rule 3's verdict, with the commands that clean up."""
+"""Rule 3's verdict."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from anu_watcher.model.change import Change
 from anu_watcher.model.reason import Reason
 from anu_watcher.model.scope import Scope
-from anu_watcher.model.text import count, shell_word
+from anu_watcher.model.text import count
 from anu_watcher.model.verdict import Kind, Verdict
+from anu_watcher.rules.hygiene.cleanup import cleanup_commands
 
-_PATHS_PER_COMMAND = 50
 
-
-def decide(found: Mapping[Change, str], scope: Scope, merge_base: str, head: str) -> list[Verdict]:
-    """Judges the net diff from the merge base to the head."""
+def decide(found: Mapping[Change, str], scope: Scope, fork_point: str, head: str) -> list[Verdict]:
+    """One verdict for all that was `found` between the fork point and the head, or none if the PR is clean."""
     if not found:
         return []
-    paths = [change.path for change in found]
-    noun, code = ("code file", "code") if scope.artifact_pr else ("artifact", "artifact")
-    return [
-        Verdict(
-            Kind.PR_DIFF_CONTAMINATED,
-            f"{count(len(paths), noun)} in the PR",
-            to=("agent",),
-            head=head,
-            reasons=tuple(Reason(code, f"{c.path} matches {pattern}", c.path) for c, pattern in found.items()),
-            details={
-                "paths": paths,
-                "patterns": {change.path: pattern for change, pattern in found.items()},
-                "cleanup": [
-                    *_commands("git rm --cached", [c.path for c in found if c.added]),
-                    *_commands(
-                        f"git restore --source={merge_base} --staged --worktree",
-                        [c.path for c in found if not c.added],
-                    ),
-                ],
-            },
-            parts=tuple(paths),
-        )
-    ]
-
-
-def _commands(prefix: str, paths: Sequence[str]) -> list[str]:
-    # To git a path is a pattern, even after `--`.
-    words = [shell_word(f":(literal){path}" if re.search(r"^:|[*?\[\\]", path) else path) for path in paths]
-    batches = (words[start : start + _PATHS_PER_COMMAND] for start in range(0, len(words), _PATHS_PER_COMMAND))
-    return [f"{prefix} -- {' '.join(batch)}" for batch in batches]
+    if scope.artifact_pr:
+        code = "code"
+        summary = f"{count(len(found), 'code file')} in the PR"
+    else:
+        code = "artifact"
+        summary = f"{count(len(found), 'artifact')} in the PR"
+    patterns = {change.path: pattern for change, pattern in found.items()}
+    verdict = Verdict(
+        Kind.PR_DIFF_CONTAMINATED,
+        summary,
+        to=("agent",),
+        head=head,
+        reasons=tuple(Reason(code, f"{path} matches {pattern}", path) for path, pattern in patterns.items()),
+        details={"paths": list(patterns), "patterns": patterns, "cleanup": cleanup_commands(found, fork_point)},
+        parts=tuple(patterns),
+    )
+    return [verdict]
