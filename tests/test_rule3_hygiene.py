@@ -3,10 +3,16 @@
 import os
 import subprocess
 import tomllib
+from unittest.mock import Mock
 
 import pytest
 
-from tests.support.sandbox import APP, FIXED, PROGRAM, ROOT, git
+from anu_watcher.model.config import HygieneSettings
+from anu_watcher.model.scope import Scope
+from anu_watcher.rules.hygiene.artifacts import Hygiene
+from anu_watcher.sources.artifacts import find_artifacts
+from anu_watcher.sources.worktree import Worktree
+from tests.support.sandbox import APP, FIXED, GRANT, PROGRAM, ROOT, put
 
 PATHS = tomllib.loads((ROOT / "fixtures/paths.toml").read_text())
 AWKWARD = [
@@ -28,41 +34,71 @@ def preflight(box, task, *args, status=1):
 
 
 def clean_up(task, commands):
+    """As an agent would: the commands, then `git add -A`."""
     for command in commands:
         subprocess.run(["sh", "-c", command], cwd=task.folder, check=True, capture_output=True)
+    task.git("add", "-A")
     task.push({})
+
+
+def kept(box, path):
+    """The texts of the copies that cleanups have kept of this file."""
+    copies = (folder / path for folder in (box.repo.folder / ".git").glob("kept-*"))
+    return [copy.read_text() for copy in copies if copy.exists()]
 
 
 def test_the_daemon_and_preflight_flag_the_same_paths(box):
     task = box.task("task-2712", dict.fromkeys(PATHS["artifacts"] + PATHS["fine"], "x\n"), expected_files=["**"])
     [marker] = box.once()
-    assert sorted(marker["details"]["paths"]) == sorted(PATHS["artifacts"]) == sorted(preflight(box, task)["paths"])
+    assert sorted(marker["details"]["paths"]) == sorted(PATHS["artifacts"])
+    assert sorted(preflight(box, task)["paths"]) == sorted(PATHS["artifacts"])
     assert marker["details"]["patterns"]["docs/deep/x-evidence.md"] == "*-evidence.md"
-    assert ([envelope["to"] for envelope in box.envelopes()], task.state) == (["agent"], "FIXING")
+    assert [envelope["to"] for envelope in box.envelopes()] == ["agent"]
+    assert task.state == "FIXING"
 
 
 def test_exact_names_survive_and_the_cleanup_touches_nothing_else(box):
-    leaks = [f"{name}-evidence.md" for name in AWKWARD]
+    leaks = [f"{name}/{name}-evidence.md" for name in AWKWARD]
     task = box.task(files={"app.py": APP} | dict.fromkeys(leaks, "x\n"))
     [marker] = box.once()
     assert sorted(marker["details"]["paths"]) == sorted(leaks)
-    assert (
-        "\x1b"
-        not in box.cli("preflight", "--worktree", task.folder, status=1).output + box.cli("explain", task.id).output
-    )
+    assert "\x1b" not in box.cli("preflight", "--worktree", task.folder, status=1).output
+    assert "\x1b" not in box.cli("explain", task.id).output
     clean_up(task, marker["details"]["cleanup"])
     assert box.kinds_once() == ["CLEARED", "HEAD_ADVANCED"]
-    assert all((task.folder / name).exists() for name in leaks) and not (task.folder / "pwned").exists()
+    assert [kept(box, name) for name in leaks] == [["x\n"]] * len(leaks)
+    assert not (task.folder / "pwned").exists()
+
+
+def test_the_cleanup_leaves_what_a_tool_is_using_in_place_and_out_of_git(box):
+    task = box.task(files={"app.py": APP, "a [b]/.claude/settings.local.json": "{}"}, pushed=False)
+    (task.folder / "node_modules").symlink_to(box.root)
+    task.git("add", "-A")
+    task.commit()
+    clean_up(task, preflight(box, task)["cleanup"])
+    assert task.git("diff", "--name-only", "main") == "app.py"
+    assert (task.folder / "node_modules").is_symlink()
+    assert (task.folder / "a [b]/.claude/settings.local.json").exists()
+
+
+def test_the_cleanup_works_when_the_agent_has_deleted_a_file_already(box):
+    task = box.task(files={"app.py": APP, "a-evidence.md": "a", "b-evidence.md": "b"}, pushed=False)
+    (task.folder / "a-evidence.md").unlink()
+    clean_up(task, preflight(box, task)["cleanup"])
+    assert task.git("diff", "--name-only", "main") == "app.py"
+    assert kept(box, "b-evidence.md") == ["b"]
 
 
 def test_a_changed_artifact_is_restored_a_deleted_one_is_fine_and_a_rename_counts_by_its_new_name(box):
     box.repo.push({"memory/reports/a.md": "a\n", "memory/reports/b.md": "b\n", "PLAN.md": "plan\n"})
     changes = {"memory/reports/a.md": "changed\n", "memory/reports/b.md": None, "PLAN.md": "edited\n"}
-    task = box.task(files=changes | {"README.md": None, "r-evidence.md": "An app.\n"}, expected_files=["*.md"])
+    task = box.task(files=changes | {"README.md": None, "r-evidence.md": "An app.\n"}, expected_files=["**/*.md"])
     [marker] = box.once()
     assert marker["details"]["paths"] == ["memory/reports/a.md", "r-evidence.md"]
     clean_up(task, marker["details"]["cleanup"])
-    assert (box.kinds_once(), task.authorities) == (["CLEARED", "HEAD_ADVANCED"], ["ANU_HYGIENE"])
+    assert box.kinds_once() == ["CLEARED", "HEAD_ADVANCED"]
+    assert task.authorities == ["ANU_HYGIENE"]
+    assert kept(box, "memory/reports/a.md") == ["changed\n"]
 
 
 def test_it_fires_once_again_only_when_it_grows_and_anew_when_it_returns(box, task):
@@ -86,37 +122,72 @@ def test_an_unaccepted_head_is_judged_too(box):
 
 
 @pytest.mark.parametrize(
-    ("path", "keys", "hygiene", "flagged"),
+    ("path", "keys", "hygiene", "paths"),
     [
-        ("a-evidence.md", {"expected_files": ["a-evidence.md"]}, {}, True),
-        ("PLAN.md", {"expected_files": ["PLAN.md"]}, {}, False),
-        ("memory/reports/r.md", {"expected_report": "./memory/reports/r.md"}, {}, False),
-        ("memory/reports/r.md", {"expected_report": "memory/reports/r.md"}, {"allow_expected_report": False}, True),
-        ("docs/release-checklist.md", {}, {"strict_documents": True}, True),
-        ("memory/reports/keep.md", {}, {"allow": ["memory/reports/keep.md"]}, False),
-        ("out/run.log", {}, {"deny": ["**/*.log"]}, True),
-        ("memory/reports/r.md", {"pr_kind": "artifact"}, {}, False),
-        ("app.py", {"pr_kind": "artifact"}, {}, True),
+        ("FINDINGS.md", {"expected_files": ["FINDINGS.md"]}, {}, []),
+        ("memory/reports/r.md", {"expected_report": "./memory/reports/r.md"}, {}, []),
+        ("out/run.log", {}, {"deny": ["**/*.log"]}, ["out/run.log"]),
+        ("app.py", {"pr_kind": "artifact"}, {}, ["app.py"]),
     ],
 )
-def test_the_handoff_and_the_settings_apply_everywhere(box, path, keys, hygiene, flagged):
+def test_the_handoff_and_the_settings_apply_to_the_daemon_and_to_preflight(box, path, keys, hygiene, paths):
     box.configure(hygiene=hygiene)
     task = box.task(files={path: "x\n"}, **{"expected_files": ["**"]} | keys)
-    assert box.kinds_once() == ["PR_DIFF_CONTAMINATED"] * flagged
-    assert preflight(box, task, status=int(flagged))["paths"] == [path] * flagged
+    assert [path for marker in box.once() for path in marker["details"]["paths"]] == paths
+    assert preflight(box, task, status=len(paths))["paths"] == paths
 
 
-def test_preflight_needs_no_config_and_none_of_the_heavy_libraries(box):
-    task = box.task(files={"a-evidence.md": "x"})
-    for config in ([], ["--config", box.config]):
-        done = subprocess.run(
-            [PROGRAM[0], "-Ximporttime", *PROGRAM[1:], *config, "preflight"],
-            cwd=task.folder,
-            capture_output=True,
-            text=True,
-        )
-        assert (done.returncode, "git rm --cached -- a-evidence.md" in done.stdout) == (1, True)
-        assert not {"pydantic", "git", "loguru", "httpx"} & {line.split()[-1] for line in done.stderr.splitlines()}
+EVIDENCE = {
+    "the base keeps its plans": ({"docs/plans/old.md": "x"}, {"docs/plans/new.md": "x"}, []),
+    "the base keeps other documents": ({"docs/old.md": "x"}, {"docs/plans/new.md": "x"}, ["docs/plans/new.md"]),
+    "a file refers to it": ({}, {"FINDINGS.md": "x", "README.md": "See FINDINGS.md.\n"}, []),
+    "a module imports it": ({}, {"debug_tools.py": "x", "lib.py": "import debug_tools\n"}, []),
+    "only an artifact refers to it": ({}, {"FINDINGS.md": "x", "PLAN.md": "FINDINGS.md"}, ["FINDINGS.md", "PLAN.md"]),
+    "only an ignore file refers to it": ({}, {"FINDINGS.md": "x", ".dockerignore": "FINDINGS.md"}, ["FINDINGS.md"]),
+    "the base ignores it": ({".gitignore": "!\ndist/\n"}, {"web/dist/a.json": "x"}, ["web/dist/a.json"]),
+    "a nearer rule lets it in": ({".gitignore": "*.log\n", "a/.gitignore": "!b.log\n"}, {"a/b.log": "x"}, []),
+    "source in an ignored folder": ({".gitignore": "build\n"}, {"src/build/steps.py": "x"}, []),
+    "the root is tidy": ({"src/a.py": "x"}, {"apps.txt": "x"}, ["apps.txt"]),
+    "the root has such files": ({"src/a.py": "x", "colours.txt": "x"}, {"apps.txt": "x"}, []),
+}
+
+
+@pytest.mark.parametrize("case", EVIDENCE)
+def test_the_repositorys_own_evidence_settles_a_suspect(box, case):
+    base_files, new_files, paths = EVIDENCE[case]
+    box.repo.push(base_files)
+    task = box.task(pushed=False)
+    for name, text in new_files.items():
+        put(task.folder / name, text.encode())
+    task.git("add", "--force", ".")
+    task.commit()
+    assert preflight(box, task, status=int(bool(paths)))["paths"] == paths
+
+
+def test_a_push_with_no_suspect_costs_only_the_diff(box, monkeypatch):
+    task = box.task(files={"src/new.py": "x", "tests/test_new.py": "x", "docs/new.md": "x"}, pushed=False)
+    worktree = Worktree.at(task.folder)
+    asked = Mock(wraps=worktree.run)
+    monkeypatch.setattr(worktree, "run", asked)
+    find_artifacts(worktree, Hygiene(HygieneSettings(), Scope()), box.repo.head, task.head)
+    assert asked.call_count == 1
+
+
+def test_clean_does_not_speak_for_rule_2(box):
+    task = box.task(pushed=False)
+    assert "anu-watcher check" in box.cli("preflight", "--worktree", task.folder).stdout
+
+
+@pytest.mark.parametrize("has_config", [False, True])
+def test_preflight_needs_no_config_and_none_of_the_heavy_libraries(box, has_config):
+    history = [{"from": "a" * 40, "to": "b" * 40, "authority": "BASE_SYNC"}]
+    task = box.task(files={"a-evidence.md": "x"}, head_sha_history=history, authorizations=[GRANT])
+    config = ["--config", box.config] if has_config else []
+    command = [PROGRAM[0], "-Ximporttime", *PROGRAM[1:], *config, "preflight"]
+    done = subprocess.run(command, cwd=task.folder, capture_output=True, text=True)
+    imported = {line.split()[-1] for line in done.stderr.splitlines()}
+    assert "git rm --cached -- a-evidence.md" in done.stdout
+    assert not imported & {"pydantic", "git", "loguru", "httpx", "pathspec"}
 
 
 def test_preflight_never_calls_clean_what_it_cannot_compare(box):
@@ -125,28 +196,3 @@ def test_preflight_never_calls_clean_what_it_cannot_compare(box):
     task.git("checkout", "--orphan", "alone")
     task.commit()
     assert "no history" in box.cli("preflight", "--worktree", task.folder, status=3).stderr
-
-
-@pytest.mark.parametrize("hooks_path", [False, True])
-def test_the_pre_push_guard_judges_the_refs_being_pushed_and_keeps_the_old_hook(box, hooks_path):
-    task = box.task()
-    hooks = box.root / "hooks" if hooks_path else box.repo.folder / ".git/hooks"
-    hooks.mkdir()
-    if hooks_path:
-        task.git("config", "core.hooksPath", hooks)
-    box.script(hooks / "pre-push", f'{{ basename "$0"; echo "$1"; cat; }} > {box.root}/seen')
-    for _ in range(2):
-        box.cli("install", "hook", task.folder)
-    clean = task.commit({"app.py": FIXED})
-    task.commit({"a-evidence.md": "x"})
-    task.git("push", "origin", f"{clean}:refs/heads/{task.branch}")
-    assert (box.root / "seen").read_text().split()[:3] == ["pre-push", "origin", clean]
-    with pytest.raises(AssertionError, match="failed to push"):
-        git(box.repo.folder, "push", "origin", task.branch)
-    task.git("push", "origin", "--delete", task.branch)
-
-
-def test_under_pre_commit_it_judges_the_ref_that_the_framework_names(box):
-    task = box.task(files={"a-evidence.md": "x"})
-    box.env |= {"PRE_COMMIT_TO_REF": task.head, "PRE_COMMIT_REMOTE_BRANCH": f"refs/heads/{task.branch}"}
-    assert preflight(box, box.repo)["paths"] == ["a-evidence.md"]

@@ -3,23 +3,39 @@
 import gc
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import click
 
 from anu_watcher.cli.settings import guard_settings_if_any
-from anu_watcher.cli.terminal import OBJECTS, json_option, say, say_json
+from anu_watcher.cli.terminal import OBJECTS, complain, json_option, say, say_json
 from anu_watcher.model.config import HygieneSettings
-from anu_watcher.model.errors import InputError, Unavailable
-from anu_watcher.model.handoff import Assignment
+from anu_watcher.model.errors import InputError
 from anu_watcher.model.scope import Scope
-from anu_watcher.model.text import nfc
+from anu_watcher.model.text import nfc, to_text
 from anu_watcher.rules.hygiene.artifacts import Hygiene
-from anu_watcher.rules.hygiene.decide import decide
-from anu_watcher.sources.artifacts import find_artifacts
+from anu_watcher.rules.hygiene.cleanup import cleanup_commands
+from anu_watcher.sources import local_branch
 from anu_watcher.sources.handoff_files import handoffs_of_chain
+from anu_watcher.sources.local_branch import Comparison
 from anu_watcher.sources.worktree import Worktree
+
+
+class _Request(NamedTuple):
+    """The options that hold for every branch that is judged."""
+
+    folder: Path
+    base: str | None
+    task: str | None
+
+
+class _Push(NamedTuple):
+    tip: str
+    remote: str
+    branch: str  # its name on the remote
+    old_tip: str | None = None
 
 
 @click.command()
@@ -34,85 +50,107 @@ def preflight(
 ) -> None:
     """Check local commits for work artifacts (Rule 3). Exit 1 if any.
 
-    It needs no daemon, handoff or config.
+    It needs no daemon, handoff or config. `check` also says whether the push would be accepted.
 
     \b
     Examples:
       anu-watcher preflight
       anu-watcher preflight --base origin/release --json
     """
-    config, worktree = guard_settings_if_any(), Worktree.around(folder)
-    if task and not config:
-        raise InputError("needs a config, to find the task's handoff", field="--task")
-    results = []
-    for tip, branch, pushed_before in (
-        _pushed() if remote else [_checked_out(worktree, head, bool(config and not task))]
-    ):
-        files = handoffs_of_chain(config, worktree, branch, task) if config else []
-        chain = [file.assignment for file in files]
-        hygiene = Hygiene(config.hygiene if config else HygieneSettings(), Scope.of(chain))
-        bases = [base] if base else _likely_bases(chain, remote or "origin", pushed_before)
-        results.append(_judge(worktree, hygiene, tip, bases, named=bool(base)))
-
-    paths, cleanup = ([item for result in results for item in result[key]] for key in ("paths", "cleanup"))
-    patterns = {path: pattern for result in results for path, pattern in result["patterns"].items()}
-    if as_json:
-        say_json({"clean": not paths, "paths": paths, "patterns": patterns, "cleanup": cleanup})
-    elif paths:
-        say("PR_DIFF_CONTAMINATED: these do not belong in the PR.", fg="red")
-        for path, pattern in patterns.items():
-            say(f"  {path}  ({pattern})")
-        say("Run this at the top of the worktree, and commit:")
-        for command in cleanup:
-            say(f"  {command}", fg="cyan")
-    elif not remote:
-        say("Clean: the commits carry no work artifacts.")
-    gc.freeze()  # spares the interpreter a last collection, a tenth of the whole run
-    sys.exit(OBJECTS if paths else 0)
-
-
-def _pushed() -> list[tuple[str, str | None, str | None]]:
-    """Each branch that is really being pushed: its new tip, its name on the remote, and its old tip there."""
-    updates = (line.rsplit(" ", 3) for line in sys.stdin.read().splitlines())
-    branches = (update[1:] for update in updates if len(update) == 4 and update[2].startswith("refs/heads/"))
-    return [(new, nfc(ref.removeprefix("refs/heads/")), old) for new, ref, old in branches if new.strip("0")]
-
-
-def _checked_out(worktree: Worktree, head: str | None, needs_branch: bool) -> tuple[str, str | None, None]:
-    # The pre-commit framework reads git's list itself, and passes one ref on in its environment.
-    pushed = os.environ.get("PRE_COMMIT_TO_REF") or os.environ.get("PRE_COMMIT_LOCAL_BRANCH")
-    if pushed and not head:
-        return pushed, os.environ.get("PRE_COMMIT_REMOTE_BRANCH", "").removeprefix("refs/heads/"), None
-    return head or "HEAD", worktree.branch() if needs_branch else None, None
-
-
-def _likely_bases(chain: list[Assignment], remote: str, pushed_before: str | None) -> list[str]:
-    named = next((handoff.base_branch for handoff in reversed(chain) if handoff.base_branch), None)
-    branches = [named] if named else ["HEAD", "main", "master"]
-    tracking = [f"refs/remotes/{each}/{branch}" for each in dict.fromkeys((remote, "origin")) for branch in branches]
-    return [*tracking, *(f"refs/heads/{branch}" for branch in branches), *filter(None, [pushed_before])]
-
-
-def _judge(worktree: Worktree, hygiene: Hygiene, tip: str, bases: list[str], named: bool) -> dict[str, Any]:
-    if not all(name.isprintable() for name in (tip, *bases)):
-        raise InputError("a ref's name cannot hold control characters")
-    head, tree, *found = worktree.resolve(
-        f"{tip}^{{commit}}", f"{bases[0]}^{{tree}}", *(f"{b}^{{commit}}" for b in bases)
-    )
-    if not head:
-        raise InputError(f"{tip} names no commit in {worktree.top}", field="--head")
-    if base := next(filter(None, found), None):
-        start = next(iter(worktree.merge_bases(base, head)), None)
-    elif named and not tree:
-        raise InputError(f"{bases[0]} names no commit in {worktree.top}", field="--base")
+    request = _Request(folder, base, task)
+    if remote:
+        pushes = _listed_by_git(remote)
+        comparisons = _guard(request, pushes)
+    elif not head and (pushes := _named_by_pre_commit()):
+        comparisons = _guard(request, pushes)
     else:
-        start = tree  # the empty tree, say, to judge every file
-    if not start:
-        cause = (
-            "it shares no history with its base, or is a shallow clone"
-            if base
-            else f"it has no {bases[0]} to compare with"
-        )
-        raise Unavailable(worktree.name, cause, "Fetch the base, or name it with --base or the handoff's base_branch")
-    verdicts = decide(find_artifacts(worktree, hygiene, start, head), hygiene.scope, start, head)
-    return verdicts[0].details if verdicts else {"paths": [], "patterns": {}, "cleanup": []}
+        pushes = []
+        comparisons = [_judge_checkout(request, head or "HEAD")]
+
+    patterns = {change.path: why for each in comparisons for change, why in each.artifacts.items()}
+    cleanup = [command for each in comparisons for command in cleanup_commands(each.artifacts, each.fork_point)]
+    is_clean = not patterns and len(comparisons) >= len(pushes)
+    if as_json:
+        say_json({"clean": is_clean, "paths": list(patterns), "patterns": patterns, "cleanup": cleanup})
+    elif patterns:
+        _say_artifacts(patterns, cleanup)
+    elif is_clean and not remote:
+        say("Clean of work artifacts, which is Rule 3 alone. For whether the push would be accepted: anu-watcher check")
+    gc.freeze()  # spares the interpreter a last collection, a tenth of the whole run
+    sys.exit(OBJECTS if patterns else 0)
+
+
+def _say_artifacts(patterns: dict[str, str], cleanup: Sequence[str]) -> None:
+    say("PR_DIFF_CONTAMINATED: these do not belong in the PR.", fg="red")
+    for path, pattern in patterns.items():
+        say(f"  {path}  ({pattern})")
+    say("Run this at the top of the worktree, and commit. It keeps the files:")
+    for command in cleanup:
+        say(f"  {command}", fg="cyan")
+    say("If a file does belong, the chair can list it in the setting hygiene.allow.")
+
+
+def _listed_by_git(remote: str) -> list[_Push]:
+    """Each branch that is really being pushed. Tags and deletions carry no PR."""
+    pushes = []
+    for line in to_text(sys.stdin.buffer.read()).split("\n"):
+        match line.rsplit(" ", 3):
+            case [_, tip, ref, old_tip] if ref.startswith("refs/heads/") and tip.strip("0"):
+                pushes.append(_Push(tip, remote, nfc(ref.removeprefix("refs/heads/")), old_tip))
+    return pushes
+
+
+def _named_by_pre_commit() -> list[_Push]:
+    """The pre-commit framework reads git's list itself, and passes one ref on in its environment."""
+    tip = os.environ.get("PRE_COMMIT_TO_REF") or os.environ.get("PRE_COMMIT_LOCAL_BRANCH")
+    if not tip:
+        return []
+    branch = os.environ.get("PRE_COMMIT_REMOTE_BRANCH", "").removeprefix("refs/heads/")
+    return [_Push(tip, os.environ.get("PRE_COMMIT_REMOTE_NAME", "origin"), nfc(branch))]
+
+
+def _guard(request: _Request, pushes: Sequence[_Push]) -> list[Comparison]:
+    """Those that could be judged. No fault of ours may stop a push: the daemon checks the PR anyway."""
+    comparisons = []
+    for push in pushes:
+        try:
+            comparisons.append(_judge_push(request, push))
+        except Exception as error:
+            complain(f"{push.branch} was not checked for work artifacts: {error}")
+    return comparisons
+
+
+def _judge_push(request: _Request, push: _Push) -> Comparison:
+    worktree = Worktree.around(request.folder)
+    hygiene, base_branch = _terms(request, worktree, push.branch)
+    if request.base:
+        return local_branch.compare_with_named(worktree, hygiene, push.tip, request.base)
+    bases = local_branch.likely_bases(base_branch, push.remote)
+    if push.old_tip:
+        bases.append(push.old_tip)
+    comparison = local_branch.compare_with_first(worktree, hygiene, push.tip, bases)
+    if base_branch:
+        return comparison
+    return local_branch.without_inherited(worktree, hygiene, comparison, push.branch)
+
+
+def _judge_checkout(request: _Request, tip: str) -> Comparison:
+    worktree = Worktree.around(request.folder)
+    hygiene, base_branch = _terms(request, worktree, branch=None)
+    if request.base:
+        return local_branch.compare_with_named(worktree, hygiene, tip, request.base)
+    return local_branch.compare_with_first(worktree, hygiene, tip, local_branch.likely_bases(base_branch, "origin"))
+
+
+def _terms(request: _Request, worktree: Worktree, branch: str | None) -> tuple[Hygiene, str | None]:
+    """The rule for a branch, by default the one checked out, and the base branch that its handoffs name."""
+    settings = guard_settings_if_any()
+    if not settings:
+        if request.task:
+            raise InputError("needs a config, to find the task's handoff", field="--task")
+        return Hygiene(HygieneSettings(), Scope()), None
+    if not branch and not request.task:
+        branch = worktree.branch()
+    chain = [file.assignment for file in handoffs_of_chain(settings, worktree, branch, request.task)]
+    base_branch = next((member.base_branch for member in reversed(chain) if member.base_branch), None)
+    return Hygiene(settings.hygiene, Scope.of(chain)), base_branch

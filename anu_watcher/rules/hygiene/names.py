@@ -6,7 +6,7 @@ from typing import NamedTuple
 from anu_watcher.model.config import FOLDERS
 from anu_watcher.model.paths import is_prose
 
-_WATCHER_FOLDERS = tuple(f"memory/{name}/" for name in (*FOLDERS, "agent-runs"))
+_WATCHER_FOLDERS = tuple(f"memory/{name}/" for name in FOLDERS)
 _AGENT_FILES = (
     ".claude/settings.local.json",
     ".claude/scheduled_tasks.lock",
