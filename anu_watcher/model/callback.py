@@ -27,6 +27,8 @@ DocumentPath = Annotated[str | None, Check(_document)]
 
 @dataclass(frozen=True)
 class Callback(Checked):
+    """A finish script's word on how a task ended, and where."""
+
     __pydantic_config__ = LENIENT
 
     task_id: TaskId

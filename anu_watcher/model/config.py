@@ -60,6 +60,8 @@ class HandoffSettings:
 
 @dataclass(frozen=True)
 class GitHubSettings(Checked):
+    """`[github]`: how to reach it, and what to write back."""
+
     api_url: Annotated[str, Check(_api_url)] = "https://api.github.com"
     commit_status: bool = False
     comment: bool = False
@@ -71,6 +73,8 @@ class GitHubSettings(Checked):
 
 @dataclass(frozen=True)
 class FindingSettings(Checked):
+    """`[findings]`: what counts as a micro-fix."""
+
     max_fix_lines: PositiveInt = 40
     cues: Path | None = None
     protected_paths: RepoPaths = (
@@ -97,6 +101,8 @@ class FindingSettings(Checked):
 
 @dataclass(frozen=True)
 class HeadAdvanceSettings(Checked):
+    """`[head_advance]`: which pushes are accepted without asking."""
+
     default_rounds: Annotated[int, Check(not_negative)] = 0
     pin_on: Literal["pr_open", "callback"] = "pr_open"
     rewrites: Literal["ask", "judge"] = "ask"
@@ -104,6 +110,8 @@ class HeadAdvanceSettings(Checked):
 
 @dataclass(frozen=True)
 class HygieneSettings(Checked):
+    """`[hygiene]`: which files are work artifacts."""
+
     allow: RepoPaths = ()
     deny: RepoPaths = ()
     allow_expected_report: bool = True
@@ -112,23 +120,31 @@ class HygieneSettings(Checked):
 
 @dataclass(frozen=True)
 class LocationSettings:
+    """`[location]`: where evidence does not last."""
+
     volatile_roots: tuple[str, ...] = ("/tmp", "/var/tmp", "/dev/shm")
 
 
 @dataclass(frozen=True)
 class ReadySettings:
+    """`[ready]`: what a PR needs before it is ready to merge."""
+
     require_checks: bool = True
     require_review: bool = True
 
 
 @dataclass(frozen=True)
 class NotifySettings(Checked):
+    """`[notify]`: where the chair's envelopes go."""
+
     urls: tuple[str, ...] = ()
     burst_seconds: PositiveFloat = 2
 
 
 @dataclass(frozen=True)
 class Hook(Checked):
+    """One of `[[hooks]]`: a command that is given each envelope for its recipient."""
+
     to: Recipient
     command: Annotated[tuple[str, ...], Check(_program)]
     timeout_seconds: PositiveFloat = 30
@@ -137,6 +153,8 @@ class Hook(Checked):
 
 @dataclass(frozen=True)
 class ReviewerSettings:
+    """One of `[[reviewers]]`: a bot whose findings are trusted."""
+
     login: str
     id: int | None = None
     format: str | None = None

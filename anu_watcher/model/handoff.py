@@ -85,6 +85,8 @@ OptionalCommit = Annotated[str | None, Check(commit_id)]
 
 @dataclass(frozen=True)
 class Authorization(Checked):
+    """The chair's leave for some rounds of micro-fixes."""
+
     __pydantic_config__ = LENIENT
 
     id: str

@@ -8,6 +8,8 @@ from anu_watcher.model.handoff import Assignment
 
 @dataclass(frozen=True)
 class Scope:
+    """The paths that a chain's handoffs expect, allow as reports, and forbid."""
+
     task_ids: tuple[str, ...] = ()
     expected: tuple[str, ...] = ()
     reports: tuple[str, ...] = ()

@@ -5,13 +5,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from anu_watcher.model.chain import chain_key
 from anu_watcher.model.config import Folders, HandoffSettings
 from anu_watcher.model.errors import InputError
 from anu_watcher.model.handoff import MAX_HANDOFF_BYTES, Assignment, Handoff, short_branch
 from anu_watcher.model.handoff_keys import name_in, parse_handoff, read_assignment
 from anu_watcher.model.text import natural_order, nfc
-from anu_watcher.sources.places import origin_of, place_of
 from anu_watcher.sources.worktree import Worktree
 from anu_watcher.system.files import input_names, parse_json, read_file, real_path
 
@@ -142,7 +140,10 @@ def _completed(
     folders: Folders, members: list[HandoffFile], on_branch: Sequence[HandoffFile], worktree: Worktree | None
 ) -> list[HandoffFile]:
     """Adds the handoffs that share a remote with a member, or with the worktree."""
-    if len(members) < len(on_branch):  # otherwise git need not be asked
+    if len(members) < len(on_branch):  # seldom, so `preflight` is spared these imports and a question to git
+        from anu_watcher.model.chain import chain_key
+        from anu_watcher.sources.places import origin_of, place_of
+
         keys = {file: place_of(file.assignment, file.path, folders.workspace, {}).chain_key for file in on_branch}
         shared = {keys[member] for member in members} - {None}
         if origin := origin_of(worktree):

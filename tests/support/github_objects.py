@@ -314,7 +314,10 @@ class PullRequest:
             return [{"state": state, "count": count} for state, count in sorted(states.items())]
 
         def page(info, **arguments):
-            totals = {"checkRunCountsByState": counts("CheckRun"), "statusContextCountsByState": counts("StatusContext")}
+            totals = {
+                "checkRunCountsByState": counts("CheckRun"),
+                "statusContextCountsByState": counts("StatusContext"),
+            }
             return connection(contexts)(info, **arguments) | totals
 
         unfinished = {"PENDING", "IN_PROGRESS"}
