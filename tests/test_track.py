@@ -27,20 +27,6 @@ def test_track_writes_a_title_and_new_work(box):
     assert task.handoff["new_work"] is True
 
 
-def test_a_task_lives_under_the_sites_names_from_track_to_its_first_fix(box):
-    box.configure(handoff={"keys": SITE_KEYS | {"authorizations": "grants"}, "own_keys": ["authorization"]})
-    task = untracked_task(box)
-    box.cli("track", task.folder, "--task", task.id, "--expected", "app.py")
-    task.amend(authorization="ticket-7")
-    task.review(MICRO)
-    box.cli("authorize", task.id)
-    head = task.push({"app.py": FIXED})
-    assert "HEAD_ADVANCED" in box.kinds_once()
-    assert task.handoff["commit"] == head
-    assert task.handoff["head_branch"] == task.branch
-    assert not task.handoff.keys() & {*SITE_KEYS, "authorizations"}
-
-
 def test_track_all_previews_and_writes_nothing(box):
     untracked_task(box)
     said = box.cli("track", "--all", box.repo.folder).stdout

@@ -7,9 +7,7 @@ from typing import Any
 import click
 
 from anu_watcher.cli.grants import new_authorization
-from anu_watcher.cli.recording import who
 from anu_watcher.cli.settings import required_config, required_folders
-from anu_watcher.cli.state import LocalState
 from anu_watcher.cli.terminal import json_option, say, say_json, say_table
 from anu_watcher.model.config import Folders
 from anu_watcher.model.errors import InputError
@@ -17,7 +15,7 @@ from anu_watcher.model.handoff import Handoff, branch_name
 from anu_watcher.model.handoff_keys import in_site_names
 from anu_watcher.model.text import count, natural_order, to_json
 from anu_watcher.model.validation import without_blanks
-from anu_watcher.sources.handoff_files import chain_among, handoff_files
+from anu_watcher.sources.handoff_files import HandoffFile, chain_among, handoff_files
 from anu_watcher.sources.worktree import Worktree
 from anu_watcher.store import lock
 from anu_watcher.system.files import write_file
@@ -139,6 +137,7 @@ def _track_one(folders: Folders, worktree: Worktree, keys: Keys, rounds: int, as
 
 
 def _track_all(repository: Worktree, shared: Keys, rounds: int, confirmed: bool, as_json: bool) -> None:
+    from anu_watcher.cli.state import LocalState
     from anu_watcher.outputs.untracked import batches
     from anu_watcher.sources.adoption import Candidate, PassedOver, survey
 
@@ -147,9 +146,9 @@ def _track_all(repository: Worktree, shared: Keys, rounds: int, confirmed: bool,
     # A removed task's approvals and rounds are remembered under its id, so another task must not be given it.
     with LocalState(settings) as state:
         remembered = set(state.records.places())
-    shelved = [
-        file for batch in batches(settings.folder("handoffs")) for file in handoff_files(batch, settings.handoff)
-    ]
+    shelved: list[HandoffFile] = []
+    for batch in batches(settings.folder("handoffs")):
+        shelved += handoff_files(batch, settings.handoff)
     found = list(survey(settings, repository, bases, remembered, shelved))
     candidates = [each for each in found if isinstance(each, Candidate)]
     passed_over = [each for each in found if isinstance(each, PassedOver)]
@@ -195,6 +194,8 @@ def _write(folders: Folders, keys: Keys, rounds: int) -> Keys:
         raise _already_tracked(task, file)
     keys = keys | {"authorizations": []}
     if rounds:
+        from anu_watcher.cli.recording import who  # it loads the database's modules
+
         keys["authorizations"].append(new_authorization(rounds, who()))
     write_file(file, to_json(in_site_names(keys, folders.handoff), indent=2) + "\n")
     return {"file": str(file), **keys}

@@ -176,9 +176,10 @@ class Folders(Checked):
 
 @dataclass(frozen=True)
 class GuardSettings(Folders):
-    """The settings that Rule 3 needs."""
+    """The settings that Rule 3 needs. Of `findings`, that is only `always_expected`."""
 
     hygiene: HygieneSettings = field(default_factory=HygieneSettings)
+    findings: FindingSettings = field(default_factory=FindingSettings)
 
 
 @dataclass(frozen=True)
@@ -189,7 +190,6 @@ class Config(GuardSettings):
     stall_minutes: PositiveFloat = 60
     retention_days: PositiveFloat = 30
     github: GitHubSettings = field(default_factory=GitHubSettings)
-    findings: FindingSettings = field(default_factory=FindingSettings)
     head_advance: HeadAdvanceSettings = field(default_factory=HeadAdvanceSettings)
     location: LocationSettings = field(default_factory=LocationSettings)
     ready: ReadySettings = field(default_factory=ReadySettings)

@@ -8,7 +8,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from anu_watcher.model.config import Config, Folders, GuardSettings, HandoffSettings, HygieneSettings, LocationSettings
+from anu_watcher.model.config import (
+    Config,
+    FindingSettings,
+    Folders,
+    GuardSettings,
+    HandoffSettings,
+    HygieneSettings,
+    LocationSettings,
+)
 from anu_watcher.model.errors import Fault, FieldError
 from anu_watcher.model.handoff_keys import naming_faults
 from anu_watcher.model.validation import input_error, nearest, pick, unknown_keys, validate
@@ -44,13 +52,16 @@ def load_folders(file: Path) -> Folders:
 
 
 def load_guard_settings(file: Path) -> GuardSettings:
-    """Like `load_folders`, with `[hygiene]` too."""
+    """Like `load_folders`, with `[hygiene]` and `findings.always_expected` too."""
     data = read_toml(file)
     with suppress(TypeError, FieldError):
         hygiene = pick(
             data.get("hygiene", {}), allow=list, deny=list, allow_expected_report=bool, strict_documents=bool
         )
-        return GuardSettings(**vars(_folders(data, file)), hygiene=HygieneSettings(**hygiene))
+        findings = pick(data.get("findings", {}), always_expected=list)
+        return GuardSettings(
+            **vars(_folders(data, file)), hygiene=HygieneSettings(**hygiene), findings=FindingSettings(**findings)
+        )
     return load_config(file)
 
 

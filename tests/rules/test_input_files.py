@@ -59,6 +59,24 @@ def test_a_fault_is_named_as_the_file_names_it():
     assert faults == ["worktree", "head_branch", "grants[0].id"]
 
 
+@pytest.mark.parametrize(
+    ("field", "keys"),
+    [
+        ("branch", {"branch": "--upload-pack=x"}),
+        ("remote", {"remote": "--upload-pack=x"}),
+        ("remote", {"remote": "ext::sh -c x"}),
+        ("repo", {"repo": "acme/.."}),
+        ("pr_number", {"pr_number": 0}),
+        ("expected_files", {"expected_files": "app.py"}),
+        ("expected_files", {"expected_files": ["../x"]}),
+        ("authorizations", {"authorizations": [GRANT, GRANT]}),
+        ("authorizations[0].max_rounds", {"authorizations": [GRANT | {"max_rounds": "many"}]}),
+    ],
+)
+def test_a_bad_value_is_refused(field, keys):
+    assert fields_at_fault(read, OURS | keys) == [field]
+
+
 def test_faults_of_every_kind_are_reported_at_once():
     document = {
         "forbiden_paths": ["x"],
@@ -200,6 +218,7 @@ def test_a_config_reports_all_of_its_faults(config):
         "",
         'workspace = "~/w"\nstate_dir = "../s"\nhandoff = {keys = {branch = "b"}, own_keys = ["x"]}',
         'hygiene = {allow = ["./docs/"], strict_documents = true}',
+        'findings.always_expected = ["./TODO.md"]',
         'hygiene.allow_expected_report = "false"',
     ],
 )
