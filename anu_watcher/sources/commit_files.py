@@ -4,17 +4,15 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from anu_watcher.model.errors import TooLarge, Unavailable
+from anu_watcher.model.errors import Unavailable
 from anu_watcher.model.text import to_text
-from anu_watcher.system.files import MIB
-from anu_watcher.system.git import MAX_OUTPUT, Git
+from anu_watcher.system.git import Git
 
 # -c lists, for a merge, the files that differ from every parent. The last row overrules a worktree's own settings.
 _LOG = (
     *("log", "--reverse", "--topo-order", "--format=%H %P%x00%B", "-z", "--raw", "-c", "-M", "--ignore-missing"),
     *("--no-abbrev", "--root", "--no-show-signature", "--no-notes", "--no-color", "--encoding=UTF-8"),
 )
-_BLOBS_PER_CALL = 800  # their ids fit in a pipe, so git can take them all before we read
 _NOT_A_FILE = ("000000", "160000")  # the modes of an absent path and of a submodule
 
 
@@ -61,21 +59,16 @@ def _written_file(line: str, paths: Iterator[str]) -> WrittenFile | None:
 
 
 def read_blobs(git: Git, blobs: Iterable[str]) -> dict[str, bytes]:
-    """Each blob's content. Raises TooLarge if together they are more than git may answer."""
+    """Each blob's content, with one git call. Raises TooLarge if together they are more than git may answer."""
     wanted = list(dict.fromkeys(blobs))
-    contents: dict[str, bytes] = {}
-    for start in range(0, len(wanted), _BLOBS_PER_CALL):
-        contents.update(_read_batch(git, wanted[start : start + _BLOBS_PER_CALL]))
-        if sum(map(len, contents.values())) > MAX_OUTPUT:
-            raise TooLarge(git.name, f"the files are larger than {MAX_OUTPUT // MIB} MiB")
-    return contents
-
-
-def _read_batch(git: Git, blobs: Sequence[str]) -> Iterator[tuple[str, bytes]]:
-    answer = io.BytesIO(git.ask("cat-file", "--batch", stdin="\n".join(blobs) + "\n").output)
-    for blob in blobs:
+    if not wanted:
+        return {}
+    answer = io.BytesIO(git.ask("cat-file", "--batch", stdin="\n".join(wanted) + "\n").output)
+    contents = {}
+    for blob in wanted:
         size = answer.readline().split()[-1]
         if not size.isdigit():
             raise Unavailable(git.name, f"it lacks the content of {blob}")
-        yield blob, answer.read(int(size))
+        contents[blob] = answer.read(int(size))
         answer.readline()
+    return contents

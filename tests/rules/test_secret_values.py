@@ -65,6 +65,8 @@ NOT_FOUND = {
     "a made-up value in a manual": ("docs/login.md", "password='" + "SecurePass1!'"),
     "a URL that only names its password": ("app.py", url("password")),
     "a NuGet variable": ("nuget.config", '<add key="ClearTextPassword" value="%FEED_KEY%" />'),
+    "a vendor's key for tests": (".env", "SECRET_KEY=1x" + "0" * 30 + "AA"),
+    "an assembly's public key": ("app.config", f'publicKeyToken="{VALUE}"'),
     "a ConfigMap": ("a.yaml", f"kind: ConfigMap\ndata:\n  logo: {ENCODED}\n"),
     "a key's header alone": ("a.py", f"{KEY_HEADER}\n" + "is how it starts, " * 5 + f"\n{KEY_HEADER}"),
 }

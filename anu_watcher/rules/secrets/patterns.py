@@ -30,7 +30,8 @@ def assigned_values(data: bytes) -> Iterator[tuple[str, str]]:
     for name in _TELLING_NAMES:
         # A search for one literal is ten times quicker than a search for any of them.
         for place in re.finditer(name, lower):
-            if assignment := _ASSIGNMENT.match(data, place.end()):
+            is_public = lower.endswith(b"publickey", 0, place.start())  # .NET's publicKeyToken
+            if not is_public and (assignment := _ASSIGNMENT.match(data, place.end())):
                 value = (assignment["quoted"] or assignment["bare"]).decode(errors="replace")
                 if _is_literal(value, is_quoted=bool(assignment["quoted"])):
                     yield value, ASSIGNED

@@ -18,13 +18,13 @@ _KNOWN_BY_CONTEXT = {
     "nuget-config-password",
 }
 _PLACEHOLDER = re.compile(
-    r"example|sample|dummy|fake|test|mock|change|your|xxx|\*\*\*|redacted|placeholder|12345", re.IGNORECASE
+    r"example|sample|dummy|fake|test|mock|change|your|xxx|\*\*\*|redacted|placeholder|12345|0{8}", re.IGNORECASE
 )
 _PLACEHOLDER_REACH = 40  # further into a long random value, one of these words may stand by chance
 _BLANK = re.compile(r"^%\w+%$|^\$[A-Za-z_]+$|[$#{]\{|\$\(|\.\.\.")
 _ONLY_NAMES_A_SECRET = re.compile(r"([a-z]*[-_:])*(my|top|super|dev)?(secret|pass|password|passwd|pwd|token|key)")
 _ILLUSTRATION = re.compile(
-    r"(^|[/._-])(examples?|samples?|demos?|fixtures?|testdata|mocks?)[/._-]|\.(mdx?|rst|adoc|example|sample)$",
+    r"(^|[/._-])(examples?|samples?|demos?|fixtures?|testdata|mocks?|stories)[/._-]|\.(mdx?|rst|adoc|example|sample)$",
     re.IGNORECASE,
 )
 _MADE_UP_WORD = re.compile(r"s[e3]cr[e3]t|p[a4@]ss|token|key|hunter2|demo|abc|123|^sk[-_]", re.IGNORECASE)
