@@ -1,25 +1,75 @@
-"""The diff judge, on really pushed changes."""
+"""The diff judge on real commits: what it must ask a repository. Its other cases are in tests/rules/test_diff_*.py."""
 
-import tomllib
+import pytest
 
-from tests.support.sandbox import GRANT, ROOT, Repo, codes, fake_token
+from anu_watcher.model.fix import FixContext
+from anu_watcher.sources.edits import MAX_JUDGED_BYTES, MAX_JUDGED_FILES, judge_fix
+from anu_watcher.system.git import Git
+from tests.support.diffs import JUDGE
+from tests.support.sandbox import Repo
 
-DIFFS = tomllib.loads((ROOT / "fixtures/diffs.toml").read_text().replace("@GITHUB_TOKEN_VALUE@", fake_token()))["diff"]
+BASE = {
+    "lib.py": "LIMIT = 1\n",
+    "app.py": "def total(items):\n    return sum(items)\n",
+    "sync.py": 'import os\nimport httpx\n\nos.environ["SYNC_TOKEN"]\n',
+    "README.md": "Set OTHER_TOKEN, and import arrow.\n",
+    "web/package.json": '{"private": true}',
+    "web/src/row.ts": "export const width = 1;\n",
+}
+HELPER = "\n\ndef helper(items):\n    return items\n"
 
 
-def test_every_unsafe_push_is_stopped_and_every_harmless_one_advances(box):
-    repo, tasks = Repo(box.root, "app"), {}
-    for number, diff in enumerate(DIFFS):
-        task = box.task(f"t{number}", {diff["path"]: diff["before"]}, repo, pushed=False)
-        task.hand_off(expected_files=[diff["path"]], head_sha=task.head, authorizations=[GRANT])
-        task.commit({diff["path"]: diff["after"]})
-        tasks[diff["name"]] = task
-    repo.git("push", "--all", "origin")
-    box.once()
+@pytest.fixture
+def concerns(tmp_path):
+    """Commits the PR's own work and then the fix, and returns the concerns against the fix."""
+    repo = Repo(tmp_path, "app", BASE)
+    git = Git(repo.folder / ".git", "app")
+    fork_point = repo.head
 
-    refused = {marker["task_id"]: codes(marker) for marker in box.markers("HEAD_ADVANCE_UNAUTHORIZED")}
-    for diff in DIFFS:
-        task = tasks[diff["name"]]
-        assert task.authorities == ["EXCEPTIONAL_OWNER_TRIGGER"] * ("reason" not in diff), diff["name"]
-        assert "reason" not in diff or diff["reason"] in refused[task.id], diff["name"]
-    assert fake_token() not in box.everything_written()
+    def concerns(fix, work=None):
+        start = repo.commit(work) if work else fork_point
+        head = repo.commit(fix)
+        judged = judge_fix(git, JUDGE, git.changes(start, head, count_lines=True), FixContext(start, head, fork_point))
+        return [reason.concern for reason in judged.objections]
+
+    return concerns
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("from lib import LIMIT", []),
+        ("import httpx", []),
+        ("import arrow", ["new_dependency"]),
+        ('os.environ["SYNC_TOKEN"]', []),
+        ('os.environ["OTHER_TOKEN"]', ["OTHER_TOKEN"]),
+    ],
+)
+def test_only_what_the_repository_lacks_is_new(concerns, line, expected):
+    assert concerns({"app.py": f"{line}\n{BASE['app.py']}"}) == expected
+
+
+def test_a_module_that_the_fix_adds_is_no_dependency(concerns):
+    assert concerns({"app.py": f"import sums\n{BASE['app.py']}", "sums.py": "ZERO = 0\n"}) == []
+
+
+def test_a_function_of_the_base_keeps_its_name(concerns):
+    assert concerns({"app.py": BASE["app.py"].replace("total", "add_up")}) == ["public_interface"]
+
+
+def test_a_function_that_the_pr_brought_in_may_be_renamed(concerns):
+    work = BASE["app.py"] + HELPER
+    assert concerns({"app.py": work.replace("helper", "unchanged")}, work={"app.py": work}) == []
+
+
+def test_the_nearest_manifest_shows_an_application(concerns):
+    assert concerns({"web/src/row.ts": "export const breadth = 1;\n"}) == []
+
+
+@pytest.mark.parametrize("content", [b"\0binary", "x\n" * MAX_JUDGED_BYTES], ids=["binary", "too large"])
+def test_a_file_that_was_not_read_says_so(concerns, content):
+    assert concerns({"notes.txt": content}) == ["unread"]
+
+
+def test_a_file_past_the_most_that_are_read_says_so(concerns):
+    assert concerns({f"docs/{number}.md": f"{number}\n" for number in range(MAX_JUDGED_FILES + 1)}) == ["unread"]

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 ABSENT = "000000"
 REGULAR = "100644"
+EXECUTABLE = "100755"
+SUBMODULE = "160000"
 
 
 class Change(NamedTuple):

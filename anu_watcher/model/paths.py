@@ -1,4 +1,4 @@
-"""Patterns for paths in a repository."""
+"""Patterns for paths in a repository, and the kinds of file that a path shows."""
 
 import posixpath
 import re
@@ -8,13 +8,22 @@ from functools import lru_cache
 from anu_watcher.model.errors import FieldError
 from anu_watcher.model.text import nfc
 
+_MOST_IN_A_GLOB = {"{": 3, ",": 20, "*": 12}
+_TEST = re.compile(
+    r"(^|/)(tests?|__tests__|__mocks__|spec|e2e|evals?|testing|testdata|androidTest|[\w.]+[._-][Tt]ests?)/"
+    r"|(^|/)(test_[^/]*|conftest\.py|tests\.(py|rs))$"
+    r"|([._-](tests?|spec)|Tests?)\.\w+$|\.bats$"
+)
+_GENERATED = re.compile(r"(\.lock|[.-]lock\.(json|ya?ml)|\.lockfile|(^|/)go\.sum|shrinkwrap\.json|\.snap)$")
+
 
 def repo_path(text: str, field: str) -> str:
-    """The one spelling of a path or pattern that starts at the repository's root."""
+    """The one spelling of a path or pattern that starts at the repository's root. Raises FieldError."""
     path = posixpath.normpath(nfc(text.strip()).lstrip("/"))
     if not text.strip() or "\0" in path or path.split("/")[0] == "..":
         raise FieldError(field, "should be a path inside the repository")
-    if path.count("{") > 3 or path.count(",") > 20 or path.count("*") > 12 or re.search(r"\{[^}]*\.\.", path):
+    has_range = re.search(r"\{[^}]*\.\.", path)
+    if has_range or any(path.count(sign) > most for sign, most in _MOST_IN_A_GLOB.items()):
         raise FieldError(field, "is too intricate a glob: write it as several entries")
     return "**" if path == "." else path
 
@@ -24,15 +33,19 @@ def matching(patterns: Iterable[str], path: str) -> str | None:
     literals, globs = _compile(tuple(patterns))
     if not literals:
         return None
-    path = above = nfc(path)
-    while above and above not in literals:
+    path = nfc(path)
+    above = path
+    while above:
+        if above in literals:
+            return above
         above = above.rpartition("/")[0]
-    return above or next((pattern for pattern, matches in globs.items() if matches(path)), None)
+    return next((pattern for pattern, matches in globs.items() if matches(path)), None)
 
 
 @lru_cache(maxsize=4096)
 def _compile(patterns: tuple[str, ...]) -> tuple[frozenset[str], dict[str, Callable[[str], bool]]]:
-    return frozenset(patterns), {each: _glob(each) for each in patterns if re.search(r"[*?{]|\[\w-\w", each)}
+    globs = {pattern: _glob(pattern) for pattern in patterns if re.search(r"[*?{]|\[\w-\w", pattern)}
+    return frozenset(patterns), globs
 
 
 def _glob(pattern: str) -> Callable[[str], bool]:
@@ -49,11 +62,13 @@ def is_test(path: str) -> bool:
 
 def is_prose(path: str) -> bool:
     name = posixpath.basename(path).lower()
-    return name.endswith((".md", ".mdx", ".rst", ".adoc", ".txt")) and not re.match(
-        "requirements|constraints|cmake", name
-    )
+    if name.startswith(("requirements", "constraints", "cmake")) and name.endswith(".txt"):
+        return False
+    if path.endswith(".txt") and "requirements" in path.split("/"):
+        return False
+    return name.endswith((".md", ".mdx", ".rst", ".adoc", ".txt"))
 
 
-_TEST = re.compile(
-    r"(^|/)(tests?|__tests__|spec|e2e)/|(^|/)(test_[^/]*|conftest\.py)$|([._-](test|spec)|Tests?)\.\w+$|\.bats$"
-)
+def is_generated(path: str) -> bool:
+    """Whether this is a lock file or a test's snapshot, which a tool writes."""
+    return bool(_GENERATED.search(path))

@@ -1,72 +1,138 @@
 """Reads a change's files from a repository, and puts them before the diff judge."""
 
+import posixpath
 import re
-import sys
 from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import PurePosixPath
 
-from anu_watcher.model.change import ABSENT, Change, Edit
+from anu_watcher.model.change import ABSENT, SUBMODULE, Change, Edit
 from anu_watcher.model.errors import TooLarge
 from anu_watcher.model.fix import FixContext, JudgedFix
 from anu_watcher.model.text import to_text
+from anu_watcher.rules.diff import credentials
 from anu_watcher.rules.diff.judge import Judge, uses
 from anu_watcher.system.files import MIB
 from anu_watcher.system.git import Git
 
 MAX_JUDGED_FILES = 200
 MAX_JUDGED_BYTES = 2 * MIB
+_MAX_LINE = 2000
+
+
+class GitBase:
+    """The repository at the commit where a pull request leaves its base. Asked only when a contract may be at stake."""
+
+    def __init__(self, git: Git, fork_point: str) -> None:
+        self._git = git
+        self._commit = fork_point
+        self._texts: dict[str, str | None] = {}
+        self._listings: dict[str, list[str]] = {}
+
+    def text(self, path: str) -> str | None:
+        if path not in self._texts:
+            self._texts[path] = _text_at(self._git, self._commit, path)
+        return self._texts[path]
+
+    def around(self, path: str) -> list[str]:
+        folder = posixpath.dirname(path)
+        if folder not in self._listings:
+            folders = [f"{each}/" for each in PurePosixPath(path).parents][:-1]
+            listed = self._git.ask("ls-tree", "-z", "--full-tree", "--name-only", self._commit, "--", ".", *folders)
+            paths = listed.text.split("\0")[:-1]
+            self._listings[folder] = sorted(paths, key=lambda each: each.count("/"), reverse=True)
+        return self._listings[folder]
 
 
 def judge_fix(git: Git, judge: Judge, changes: Sequence[Change], context: FixContext) -> JudgedFix:
     """All that the content of these changes says against them. Their paths and the budget are Rule 2's to check."""
-    judgement = judge.edits(with_text(git, changes), sys.maxsize)
-    objections = judgement.given(in_use(git, context.start, judgement.if_new))
-    return JudgedFix(tuple(objections), lines=sum(change.lines or 0 for change in changes))
+    judged, if_new = judge.push(with_text(git, changes), GitBase(git, context.fork_point), context.ordered)
+    unknown = if_new.keys() - _own_modules([change.path for change in changes], if_new)
+    new = unknown - in_use(git, context.start, unknown)
+    return replace(judged, objections=(*judged.objections, *(if_new[name] for name in sorted(new))))
 
 
 def with_text(git: Git, changes: Sequence[Change]) -> list[Edit]:
-    """What is too large to read comes back marked like a binary."""
-    readable = [
-        c for c in changes[:MAX_JUDGED_FILES] if c.lines is not None and "160000" not in (c.old_mode, c.new_mode)
-    ]
-    sides = [(c.old_mode, c.old_blob) for c in readable] + [(c.new_mode, c.new_blob) for c in readable]
-    texts: dict[str, str | None] = {blob: "" for mode, blob in sides if mode == ABSENT}
-    blobs = [blob for mode, blob in sides if mode != ABSENT]
-    texts |= zip(blobs, _contents(git, blobs), strict=True)
+    """Each change with both its versions. What is too large or too many to read comes back marked like a binary."""
+    texts: dict[str, str | None] = {}
+    blobs = []
+    for change in filter(_is_text, changes[:MAX_JUDGED_FILES]):
+        for mode, blob in ((change.old_mode, change.old_blob), (change.new_mode, change.new_blob)):
+            if mode == ABSENT:
+                texts[blob] = ""
+            else:
+                blobs.append(blob)
+    texts.update(zip(blobs, _contents(git, blobs), strict=True))
     edits = []
     for change in changes:
-        before, after = texts.get(change.old_blob), texts.get(change.new_blob)
-        edits.append(
-            Edit(change._replace(lines=None)) if before is None or after is None else Edit(change, before, after)
-        )
+        before = texts.get(change.old_blob)
+        after = texts.get(change.new_blob)
+        if before is None or after is None:
+            edits.append(Edit(change._replace(lines=None)))
+        else:
+            edits.append(Edit(change, before, after))
     return edits
 
 
 def file_at(git: Git, commit: str, path: str) -> str:
-    return (_contents(git, [f"{commit}:{path}"])[0] or "") if path.isprintable() else ""
+    """The file's text, or nothing if it is missing or cannot be read."""
+    return _text_at(git, commit, path) or ""
+
+
+def in_use(git: Git, commit: str, names: Collection[str]) -> set[str]:
+    """Which of these credentials and packages the commit's code already uses, or holds as modules of its own."""
+    if not names:
+        return set()
+    patterns = [word for name in sorted(names) for word in ("-e", name)]
+    found = git.ask("grep", "-I", "-z", "-i", "-w", "-F", "--max-count=20", *patterns, commit, fine=(0, 1)).text
+    unused = set(names)
+    for row in found.split("\n"):
+        path, _, line = row.removeprefix(f"{commit}:").partition("\0")
+        unused -= {name for name in unused if name.lower() in line.lower() and uses(name, path, line[:_MAX_LINE])}
+    if not all(map(credentials.is_name, unused)):
+        paths = git.ask("ls-tree", "-r", "-z", "--full-tree", "--name-only", commit).text.split("\0")
+        unused -= _own_modules(paths, unused)
+    return set(names) - unused
+
+
+def _own_modules(paths: Sequence[str], names: Collection[str]) -> set[str]:
+    """The names that a Python module, or a folder of code, among these paths answers to."""
+    modules = set()
+    for path in paths:
+        if path.endswith((".py", ".js", ".jsx", ".ts", ".tsx")):
+            modules.update(path.removesuffix(".py").split("/"))
+    return {name for name in names if name in modules and not credentials.is_name(name)}
+
+
+def _is_text(change: Change) -> bool:
+    return change.lines is not None and SUBMODULE not in (change.old_mode, change.new_mode)
+
+
+def _text_at(git: Git, commit: str, path: str) -> str | None:
+    # Git reads one name a line.
+    return _contents(git, [f"{commit}:{path}"])[0] if path.isprintable() else None
 
 
 def _contents(git: Git, names: Sequence[str]) -> list[str | None]:
+    """The text of each named blob: empty if there is none, and None if it is too large."""
+    if not names:
+        return []
     try:
-        output = git.ask("cat-file", "--batch", stdin="".join(f"{name}\n" for name in names)).output if names else b""
+        output = git.ask("cat-file", "--batch", stdin="".join(f"{name}\n" for name in names)).output
     except TooLarge:
         return [None] * len(names)
     texts: list[str | None] = []
     position = 0
-    for _ in names:
-        end = output.index(b"\n", position)
-        found = re.fullmatch(rb"\w+ (\w+) (\d+)", output[position:end])
-        size = int(found[2]) if found else -1
-        is_text = found and found[1] == b"blob" and size <= MAX_JUDGED_BYTES
-        texts.append(to_text(output[end + 1 : end + 1 + size]) if is_text else None)
-        position = end + size + 2
+    for name in names:
+        start = output.index(b"\n", position) + 1
+        header = re.fullmatch(rb"\w+ (\w+) (\d+)\n", output[position:start])
+        if not header:
+            # A path may well be missing from a commit. A blob that a change names may not.
+            texts.append("" if ":" in name else None)
+            position = start
+            continue
+        end = start + int(header[2])
+        is_readable = header[1] == b"blob" and end - start <= MAX_JUDGED_BYTES
+        texts.append(to_text(output[start:end]) if is_readable else None)
+        position = end + 1
     return texts
-
-
-def in_use(git: Git, commit: str, names: Collection[str]) -> set[str]:
-    """Which of these credentials and packages the commit's code already uses."""
-    if not names:
-        return set()
-    patterns = [word for name in sorted(names) for word in ("-e", name)]
-    found = git.ask("grep", "-I", "-z", "-w", "-F", "--max-count=20", *patterns, commit, fine=(0, 1)).text
-    lines = [line.removeprefix(f"{commit}:").partition("\0") for line in found.split("\n")]
-    return {name for name in names if any(name in line and uses(name, path, line[:2000]) for path, _, line in lines)}

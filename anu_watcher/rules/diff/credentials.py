@@ -2,6 +2,10 @@
 
 import re
 
+from anu_watcher.model.reason import Code, Reason, Tier
+from anu_watcher.rules.diff.reading.file_diff import FileDiff
+from anu_watcher.rules.diff.reading.statements import walk
+
 _NAME = re.compile(
     r"(?:[A-Z0-9]+_)*(?:TOKEN|SECRET|PASSWORD|PASSWD|PASS|PASSPHRASE|PAT|CREDENTIALS?|APIKEY|DSN|WEBHOOK_URL"
     r"|(?:API|ACCESS|SECRET|PRIVATE|SIGNING|DEPLOY|SSH|GPG|ADMIN|MASTER|SERVICE|ENCRYPTION|ROLE|AUTH|LICENSE)_KEY)"
@@ -26,7 +30,19 @@ def is_name(word: str) -> bool:
 
 def names(code: str) -> set[str]:
     """The credentials that code takes from, or puts in, its environment."""
-    return {*filter(is_name, _READ.findall(code) + _SET.findall(code)), *_WORKFLOW_SECRET.findall(code)}
+    variables = _READ.findall(code) + _SET.findall(code)
+    return {*filter(is_name, variables), *_WORKFLOW_SECRET.findall(code)}
+
+
+def newly_used(diff: FileDiff) -> dict[str, Reason]:
+    """The credentials that the file starts to use. Each is an objection unless the repository already uses it."""
+    added = names("\n".join(statement.code for hunk in diff.hunks for statement in hunk.added))
+    if added:
+        added -= names("\n".join(statement.code for statement in walk(diff.old.statements)))
+    return {
+        name: Reason(Code.CREDENTIAL, f"NET_NEW: {diff.path} starts to use {name}", diff.path, name, Tier.NET_NEW)
+        for name in sorted(added)
+    }
 
 
 def named_in_prose(prose: str) -> set[str]:

@@ -1,0 +1,1 @@
+"""Reads a file's two versions, and finds the statements that differ. Comments and formatting are no difference."""
