@@ -1,150 +1,182 @@
-"""The pass. It serves start-up, file events, sweeps, decisions and `run --once` alike.
+"""The pass: gather, decide, apply. It serves start-up, file events, sweeps, decisions and `run --once` alike.
 
 A request carries only a task's id, and the pass reads the world afresh, so a lost, repeated or late event cannot
-change an outcome. A check that cannot answer leaves its conditions as they were.
+change an outcome. Each decision is applied before the facts for the next are gathered.
 """
 
 import sqlite3
 import time
-import traceback
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from threading import Lock
 from weakref import WeakValueDictionary
 
-from anu_watcher.checks import (
-    accepted_head,
-    decisions,
-    diff,
-    findings,
-    head,
-    health,
-    lifecycle,
-    location,
-    record,
-    write_back,
-)
-from anu_watcher.checks.context import Pass, World, target_of
+from anu_watcher.apply.conclusion import conclude
+from anu_watcher.apply.handoff import HandoffUnwritable
+from anu_watcher.apply.outcome import apply
+from anu_watcher.decide import standing
+from anu_watcher.decide.callbacks import answer_callbacks, has_new_callback
+from anu_watcher.decide.chair import hear_chair
+from anu_watcher.decide.context import Context
+from anu_watcher.decide.head import move_head, settle_intents
+from anu_watcher.decide.outcome import Outcome
+from anu_watcher.decide.snapshot import Snapshot
+from anu_watcher.gather import telltales
+from anu_watcher.gather.diff import known_secrets
+from anu_watcher.gather.head import gather_head
+from anu_watcher.gather.snapshot import gather, gather_health, gather_locations, observe
+from anu_watcher.gather.target import target_of
+from anu_watcher.gather.world import World, attempt, our_fault
 from anu_watcher.model.chain import Chain
-from anu_watcher.model.errors import Overtaken, Unavailable
-from anu_watcher.model.memory import Watch
+from anu_watcher.model.errors import Overtaken
 from anu_watcher.model.pull import Observation, Target
 from anu_watcher.model.text import digest
-from anu_watcher.sources.worktree import Worktree
-from anu_watcher.system.files import changed_at, signature
-from anu_watcher.system.log import log
+from anu_watcher.model.unknown import Unknown
+from anu_watcher.model.watch import Watch
+from anu_watcher.rules.head.facts import HeadFacts
+from anu_watcher.system.files import changed_at
 
 _ATTEMPTS = 20
 
 
+@dataclass(frozen=True)
+class Reading:
+    """One look at the remote, and the local signs of a push that were taken just before it."""
+
+    target: Target | None
+    seen: Observation | Unknown
+    since: float
+    telltales: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A whole pass: what its last decision started from, and came to."""
+
+    context: Context
+    outcome: Outcome
+    watch: Watch
+
+
 class Reconciler:
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, after_commit: Callable[[], None]) -> None:
         self._world = world
-        self._settings = digest(world.config, world.judge.cues.version)
+        self._after_commit = after_commit
+        self._settings = digest(world.config, world.classifier.judge.cues.version)
         self._locks: WeakValueDictionary[str, Lock] = WeakValueDictionary()
         self._locks_lock = Lock()
 
     def version(self, chain: Chain) -> str:
         return f"{self._settings} {chain.version}"
 
-    def reconcile(self, task_id: str, since: float) -> tuple[Pass, Watch] | None:
+    def reconcile(self, task_id: str, since: float) -> Judged | None:
         """Judges the task's chain, if it has one, on a remote no staler than the monotonic time `since`."""
-        for attempt in range(1, _ATTEMPTS + 1):
-            if not (chain := self._world.workspace.chain(task_id, afresh=True)):
+        for attempt_number in range(1, _ATTEMPTS + 1):
+            chain = self._world.workspace.chain(task_id, afresh=True)
+            if not chain:
                 return None
             try:
-                return self._pass(chain, since)
+                reading = self._read_remote(chain, since)  # outside the lock, since a remote can be slow
+                with self._lock(chain):
+                    return self._judge_or_own_up(chain, reading)
             except Overtaken:
-                time.sleep(0.002 * attempt)
+                time.sleep(0.002 * attempt_number)
         raise Overtaken
 
-    def answer_callback(self, task_id: str) -> Pass | None:
-        """Rule 4 alone. It needs no network, so a collector does not wait for the full pass that follows."""
+    def answer_callback(self, task_id: str) -> bool:
+        """Rule 4 alone, ahead of the full pass. Returns whether there was a callback to answer."""
         chain = self._world.workspace.chain(task_id)
         if not chain or not (lock := self._lock(chain)).acquire(timeout=0.2):
-            return None
+            return False
         try:
-            location.check(run := record.begin(self._world, chain))
-            record.commit(run, None)
-            return run
+            context = self._load(chain)
+            return self._answer_callbacks(context) is not context
         finally:
             lock.release()
 
-    def _pass(self, chain: Chain, since: float) -> tuple[Pass, Watch]:
-        world = self._world
-        telltales = _push_telltales(chain)
-        since = max([since, *map(changed_at, filter(None, telltales.values()))])  # a fetch from before a push is no use
-        target = target_of(chain, world.config, record.recall(world, chain))
-        sighting = _observe(world, target, since)  # outside the lock, since a remote can be slow
-        with self._lock(chain):
-            if not (now := world.workspace.chain(chain.leader.id, afresh=True)) or now.handoffs != chain.handoffs:
-                raise Overtaken
-            run = record.begin(world, chain)
+    def _judge(self, chain: Chain, reading: Reading) -> Judged:
+        context = self._load(chain)
+        # Decisions are read before the handoffs, and confirmed at each commit. So the two are one view.
+        fresh = self._world.workspace.chain(chain.leader.id, afresh=True)
+        if not fresh or fresh.handoffs != chain.handoffs:
+            raise Overtaken
+        context = self._apply(context, hear_chair(context))
+        head: HeadFacts | Unknown = HeadFacts()
+        if chain.readable:
+            context = self._apply(context, settle_intents(context))
+            context = self._answer_callbacks(context)
+            context, head = self._move_head(context, reading)
+        signs = telltales.of_locations(context, reading.telltales)
+        snapshot = gather(self._world, context, reading.target, reading.seen, head, reading.since)
+        return self._conclude(replace(context, secrets=context.secrets | snapshot.secrets), snapshot, reading, signs)
+
+    def _judge_or_own_up(self, chain: Chain, reading: Reading) -> Judged:
+        """After a fault of ours, what was applied stands, and the rest is unknown."""
+        try:
+            return self._judge(chain, reading)
+        except (Overtaken, sqlite3.Error):
+            raise
+        except Exception as error:
+            chain = self._world.workspace.chain(chain.leader.id, afresh=True) or chain
+            return self._judge(chain, replace(reading, seen=our_fault(error)))
+
+    def _answer_callbacks(self, context: Context) -> Context:
+        if not has_new_callback(context):
+            return context
+        locations = gather_locations(context, is_closed=bool(context.state.pull.closed))
+        return self._apply(context, answer_callbacks(locations, context))
+
+    def _move_head(self, context: Context, reading: Reading) -> tuple[Context, HeadFacts | Unknown]:
+        """Moves the accepted head as far as Rule 2 lets it. Also returns the facts on which it stopped."""
+        if isinstance(reading.seen, Unknown) or not reading.target:
+            return context, HeadFacts()
+        pull = reading.seen.pull
+        if pull and pull.state != "open":  # a closed PR is never advanced
+            return context, HeadFacts()
+        while True:
+            facts = attempt(gather_head, self._world, context, reading.target, pull)
+            if isinstance(facts, Unknown) or not (outcome := move_head(facts, context)):
+                return context, facts
             try:
-                _judge(run, target, sighting)
-            except (Overtaken, sqlite3.Error):
-                raise
-            except Exception as error:
-                run = record.begin(world, chain)
-                _judge(run, target, _bug(error))
-            mark = sighting.mark if isinstance(sighting, Observation) else None
-            with world.records.database.lock:  # so that two tasks cannot both report one outage
-                health.check(run)
-                write_back.queue(run, target)
-                target = target_of(run.chain, world.config, run.memory)
-                watch = Watch(
-                    self.version(run.chain), mark, telltales | run.files, run.folders, target, run.now, run.wake_at
-                )
-                record.commit(run, watch)
-        return run, watch
+                context = self._apply(context, outcome)
+            except HandoffUnwritable as error:
+                return context, replace(facts, unwritable=str(error))
+
+    def _conclude(self, context: Context, snapshot: Snapshot, reading: Reading, signs: telltales.Telltales) -> Judged:
+        world = self._world
+        with world.records.database.lock:  # so that two tasks cannot both report one outage
+            context = replace(context, now=time.time())
+            outcome = standing.decide(snapshot, gather_health(world, context, snapshot), context)
+            conclusion = conclude(world, context, outcome, reading.seen, signs, self.version(context.chain))
+            apply(world, context, outcome, conclusion)
+        self._after_commit()
+        return Judged(context, outcome, conclusion.watch)
+
+    def _read_remote(self, chain: Chain, since: float) -> Reading:
+        state = self._world.chains.state_of(chain)
+        signs = telltales.of_a_push(chain)
+        since = max([since, *map(changed_at, filter(None, signs.values()))])  # a fetch from before a push is no use
+        seen_notes = set(state.readiness.notes_seen)
+        if any(note.id not in seen_notes for task in chain.tasks for note in task.agent_notes):
+            since = time.monotonic()  # an agent that has exited may have pushed a moment before
+        target = target_of(chain, self._world.config, state.pull)
+        return Reading(target, observe(self._world, target, since), since, signs)
+
+    def _load(self, chain: Chain) -> Context:
+        world = self._world
+        context = Context(chain, world.load(chain), world.config, time.time())
+        place = chain.leader.place
+        if not context.state.findings.leaks or not place or not place.remote:
+            return context
+        return replace(context, secrets=known_secrets(world.remotes.mirror(place.remote), context.state))
+
+    def _apply(self, context: Context, outcome: Outcome | None) -> Context:
+        if not outcome:
+            return context
+        context = apply(self._world, context, outcome)
+        self._after_commit()
+        return replace(context, now=time.time())
 
     def _lock(self, chain: Chain) -> Lock:
         with self._locks_lock:
             return self._locks.setdefault(chain.leader.chain_key, Lock())
-
-
-def _judge(run: Pass, target: Target | None, sighting: Observation | Unavailable) -> None:
-    decisions.apply(run)
-    if not run.chain.readable:
-        return
-    decisions.note_amendments(run)
-    accepted_head.settle_intents(run)
-    if isinstance(sighting, Unavailable):
-        run.failures.append(sighting)
-    elif target:
-        lifecycle.note_sighting(run, target, sighting.pull)  # closure comes first: a closed PR is never advanced
-    location.check(run)
-    if not target or isinstance(sighting, Unavailable) or run.memory.closed:
-        return
-    with run.tolerating_failure():
-        head.check(run, target)
-    if pull := run.pull:
-        for check in (diff.check, findings.check, lifecycle.check):
-            with run.tolerating_failure():
-                check(run, pull, run.world.remotes.mirror(target.remote))
-
-
-def _observe(world: World, target: Target | None, since: float) -> Observation | Unavailable:
-    if not target:
-        return Unavailable(
-            "the task's remote", "it is not known", "Give the worktree an origin, or the handoff a remote"
-        )
-    try:
-        return world.remotes.forge(target).observe(target, since)
-    except Unavailable as failure:
-        return failure
-    except Exception as error:
-        return _bug(error)
-
-
-def _bug(error: Exception) -> Unavailable:
-    """A fault of ours must not look like a clean task, nor stop the others."""
-    log("internal_error", "error", message=repr(error), traceback=traceback.format_exc())
-    return Unavailable(
-        "the task", f"anu-watcher failed on it with {type(error).__name__}", "`anu-watcher logs` has the details"
-    )
-
-
-def _push_telltales(chain: Chain) -> dict[str, str]:
-    """Taken before the fetch, so that a push during the pass brings another."""
-    worktree = Worktree.at(place.worktree) if (place := chain.leader.place) else None
-    files = [worktree.push_telltale(place.branch)] if place and worktree else []
-    return {str(file): signature(file) for file in files}

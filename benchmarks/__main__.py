@@ -8,7 +8,22 @@ from tempfile import TemporaryDirectory
 
 from tests.support.sandbox import GIT_ENVIRONMENT
 
-NAMES = ("reaction", "preflight", "fleet", "github_cost", "commands", "classifier", "soak", "kills")
+NAMES = (
+    "reaction",
+    "preflight",
+    "fleet",
+    "growth",
+    "branches",
+    "workspace",
+    "github_cost",
+    "commands",
+    "agents",
+    "classifier",
+    "pushes",
+    "leaks",
+    "soak",
+    "kills",
+)
 
 os.environ.update(GIT_ENVIRONMENT)
 if __name__ == "__main__":

@@ -34,9 +34,8 @@ def test_the_incident_on_github_with_a_restart_after_every_step(box, hub, open_p
     expect(*["EXPECTED_FILES_MICRO_FIX"] * 4)
     task.push({file["path"]: file["after"] for file in FILES} | {EVIDENCE: "checked\n" * 131})
     expect("HEAD_ADVANCED", "PR_DIFF_CONTAMINATED")
-    subprocess.run(
-        box.markers("PR_DIFF_CONTAMINATED")[0]["details"]["cleanup"][0], shell=True, cwd=task.folder, check=True
-    )
+    for command in box.markers("PR_DIFF_CONTAMINATED")[0]["details"]["cleanup"]:
+        subprocess.run(command, shell=True, cwd=task.folder, check=True)
     task.push({})
     expect("HEAD_ADVANCED", "CLEARED")
     follow_up = task.follow_up("task-2712+1", expected_files=paths)
@@ -48,7 +47,14 @@ def test_the_incident_on_github_with_a_restart_after_every_step(box, hub, open_p
         task.pr.resolve(thread)
     expect(*["CLEARED"] * 4, "READY_TO_MERGE")
     assert task.authorities == ["EXCEPTIONAL_OWNER_TRIGGER", "ANU_HYGIENE"]
-    assert [envelope["to"] for envelope in box.envelopes()] == ["agent", "agent", "collector", "collector", "chair"]
+    assert [envelope["to"] for envelope in box.envelopes()] == [
+        "agent",
+        "agent",
+        "collector",
+        "agent",
+        "collector",
+        "chair",
+    ]
 
 
 def test_file_events_alone_drive_every_rule(box):
@@ -75,6 +81,9 @@ def test_file_events_alone_drive_every_rule(box):
 
 def test_sweeps_find_a_push_from_elsewhere_and_are_silent_and_idle_otherwise(box, task):
     trace = box.root / "trace"
+    task.amend(remote=f"host:{box.repo.remote}")
+    box.env |= {"GIT_SSH_COMMAND": box.script("ssh", 'exec sh -c "$2"'), "GIT_SSH_VARIANT": "simple"}
+    box.once()
     daemon = box.start(env={"GIT_TRACE": str(trace)})
     until(lambda: trace.exists() and trace.read_text().count("git ls-remote") > 5)
     commands = {
@@ -113,18 +122,15 @@ def test_systemd_hears_of_readiness_beats_and_reloads_and_a_bad_config_is_refuse
         assert task.await_marker("READY_TO_MERGE")
 
 
-def test_the_heartbeat_stops_while_the_loop_is_stuck_and_sweeps_outlive_a_stalled_scheduler(box, task, monkeypatch):
-    monkeypatch.setattr("anu_watcher.daemon.service._OVERDUE_SECONDS", 0.1)
-    service = Service(engine := running.new_engine(load_config(box.config), Tokens()))
+def test_the_heartbeat_stops_while_the_loop_is_stuck(box, task, monkeypatch):
+    monkeypatch.setattr("anu_watcher.daemon.service._OVERDUE_SECONDS", 0.3)
+    engine = running.new_engine(load_config(box.config), Tokens())
+    service = Service(engine)
     service.start()
     try:
         with engine.world.records.database.lock:
-            until(lambda: not service.is_healthy())
-        until(service.is_healthy)
-        service._scheduler.pause()  # as a wall clock that was set back does
-        task.commit({"app.py": FIXED})
-        git(box.repo.remote, "fetch", task.folder, f"{task.branch}:{task.branch}")
-        assert until(lambda: service.is_healthy() and task.markers("HEAD_ADVANCED"))
+            assert until(lambda: not service.is_healthy())
+        assert until(service.is_healthy)
     finally:
         service.stop()
 

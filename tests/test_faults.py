@@ -71,7 +71,10 @@ def test_a_damaged_mirror_heals_without_a_restart(box, task, damage):
     box.start()
     box.settle()
     [mirror] = box.state_dir.glob("mirrors/*.git")
-    files = {"objects": mirror.glob("objects/??/*"), "lock": [mirror / f"refs/heads/{task.branch}.lock"]}
+    files = {
+        "objects": mirror.glob("objects/??/*"),
+        "lock": [Path(f"{ref}.lock") for ref in mirror.glob("refs/heads/*")],
+    }
     for file in files.get(damage, [mirror / damage]):
         put(file, b"garbage")
     task.push({"app.py": FIXED})

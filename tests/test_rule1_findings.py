@@ -1,6 +1,7 @@
 """Rule 1 in the daemon: orders, rounds, and what only the chair can end."""
 
 import json
+import re
 
 import pytest
 
@@ -18,7 +19,7 @@ def test_four_micro_fixes_make_one_order_without_the_chairs_commands(box, task):
     assert (order["to"], order["markers"], task.state) == ("agent", box.markers(), "FIXING")
     steps = " ".join(order["next_steps"])
     assert "quoted data" in steps and "160 changed lines" in steps and "resolve finding n3" in steps
-    assert "anu-watcher" not in steps
+    assert not re.search("anu-watcher (approve|authorize|dismiss)", steps)
 
 
 @pytest.mark.parametrize(
@@ -141,7 +142,7 @@ def test_the_whole_diff_is_held_to_the_task(box):
     assert (codes(marker), marker["details"]["paths"]) == ({"outside_expected_files"}, ["extra.py"])
     box.cli("approve", task.id, "--marker", marker["id"])
     assert task.open_kinds() == []
-    task.push({"more.py": "y = 1\n"})
+    task.amend(head_sha=task.push({"more.py": "y = 1\n"}))
     assert "CHAIR_REQUIRED" in box.kinds_once()
 
 
@@ -159,7 +160,7 @@ def test_a_second_opinion_sees_each_micro_fix_once_and_can_only_escalate(box, ta
     script = box.script("opinion", f"""cd {box.root}; {answer}; echo '{{"classification": "'$c'"}}'""")
     box.configure(findings={"second_opinion": [script]})
     task.review(numbered(1), numbered(2), UNSAFE)
-    assert [codes(marker) for marker in box.once()] == [{"second_opinion"}, {"critical7"}, {"micro_fix"}]
+    assert [codes(marker) for marker in box.once()] == [{"critical7"}, {"second_opinion"}, {"micro_fix"}]
     box.cli("recheck")
     assert [json.loads(line)["id"] for line in (box.root / "asked").read_text().splitlines()] == ["n1", "n2"]
 

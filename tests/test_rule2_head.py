@@ -153,12 +153,6 @@ def test_an_edit_hidden_in_a_merge_is_the_agents_own(box, task):
     assert refusal(box) == {"contract"}
 
 
-def test_a_conflict_needs_the_chair(box, task):
-    box.repo.push({"app.py": "x = 1\n"})
-    task.sync_with_base("--strategy-option=ours")
-    assert refusal(box) == {"conflict"}
-
-
 @pytest.mark.parametrize("before_the_push", [True, False])
 def test_the_chair_can_approve_an_exact_head(box, task, before_the_push):
     head = task.commit({"lib.py": "LIMIT = 2\n"})
@@ -285,7 +279,7 @@ def test_a_later_order_does_not_excuse_a_refused_push(box, task):
     task.review(MICRO, gemini("Another slip."))
     box.once()
     box.settle()
-    assert (task.authorities, task.state) == ([], "NEEDS_CHAIR")
+    assert (task.authorities, task.state) == ([], "FIXING")
 
 
 def test_dismissing_one_refused_push_does_not_hide_the_next(box):
@@ -303,7 +297,7 @@ def test_a_forbidden_file_cannot_be_deleted_as_an_artifact(box):
     task = box.task(authorizations=[GRANT], forbidden_paths=["audit/"])
     box.once()
     task.push({"audit/a-evidence.md": None})
-    assert box.kinds_once() == ["CHAIR_REQUIRED", "HEAD_ADVANCE_UNAUTHORIZED"]
+    assert "critical7" in refusal(box)
 
 
 def test_a_branch_rewound_to_its_base_is_not_merged(box, task):

@@ -30,7 +30,7 @@ def test_a_callback_from_elsewhere_is_a_mismatch_until_a_newer_one_replaces_it(b
     wrong = {"git_branch": "main", "git_head": box.repo.commit()}.get(field, str(box.repo.folder))
     file = task.callback(**{field: wrong})
     [marker] = box.once()
-    assert (marker["kind"], field in codes(marker), task.state) == ("WORKTREE_CONTEXT_MISMATCH", True, "NEEDS_CHAIR")
+    assert (marker["kind"], field in codes(marker), task.state) == ("WORKTREE_CONTEXT_MISMATCH", True, "FIXING")
     assert box.json("envelope", "check", file, status=1)["outcomes"][0]["reasons"] == marker["reasons"]
     task.callback("again")
     assert box.kinds_once() == ["CALLBACK_ACCEPTED", "CLEARED"]
@@ -40,7 +40,7 @@ def test_the_three_objections_fire_together_in_one_envelope(box, task):
     task.callback(finish_task_cwd="/", artifact_root=str(box.root / "tmp"), without=["git_head", "report_path"])
     assert box.kinds_once() == ["EVIDENCE_NOT_DURABLE", "LOCATION_METADATA_MISSING", "WORKTREE_CONTEXT_MISMATCH"]
     assert box.markers("LOCATION_METADATA_MISSING")[0]["details"]["fields"] == ["git_head", "report_path"]
-    assert [envelope["to"] for envelope in box.envelopes()] == ["collector"]
+    assert [envelope["to"] for envelope in box.envelopes()] == ["collector", "agent"]
 
 
 @pytest.mark.parametrize(("folder", "kind"), [("tmp/x", "EVIDENCE_NOT_DURABLE"), ("tmpfiles", "CALLBACK_ACCEPTED")])

@@ -14,9 +14,9 @@ from anu_watcher.model.validation import nearest
 from anu_watcher.system.git import forget_calling_repository
 
 _SECTIONS = {
-    "See": ("status", "inbox", "explain", "logs", "wait"),
-    "Decide": ("authorize", "revoke", "approve", "dismiss", "recheck"),
-    "For agents": ("ask", "launch"),
+    "See": ("status", "inbox", "digest", "explain", "logs", "wait"),
+    "Decide": ("authorize", "revoke", "approve", "reject", "dismiss", "recheck"),
+    "For agents": ("check", "ask", "launch"),
     "In a pipeline": ("track", "untrack", "preflight", "envelope", "classify", "schema"),
     "Set up and run": ("demo", "init", "doctor", "install", "run"),
 }

@@ -1,9 +1,8 @@
-"""The chair's decisions: `authorize`, `revoke`, `approve`, `dismiss` and `recheck`."""
+"""The chair's decisions: `authorize`, `revoke`, `approve`, `reject`, `dismiss` and `recheck`."""
 
-import os
 import sys
-import time
-from contextlib import suppress
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,21 +10,23 @@ import click
 
 from anu_watcher.cli.logs import moment
 from anu_watcher.cli.recording import decide, decision_by_me, record, settle, who
-from anu_watcher.cli.settings import required_config
+from anu_watcher.cli.settings import required_folders
 from anu_watcher.cli.state import LocalState, complete_task
 from anu_watcher.cli.terminal import COULD_NOT_TELL, json_option
-from anu_watcher.model.config import Config
-from anu_watcher.model.errors import InputError, Overtaken, Unavailable
+from anu_watcher.decide import meaning
+from anu_watcher.decide.meaning import Meaning
+from anu_watcher.model.decision import Action, Decision
+from anu_watcher.model.errors import InputError
 from anu_watcher.model.handoff import commit_id
-from anu_watcher.model.memory import Decision
-from anu_watcher.model.status import Condition
 from anu_watcher.model.text import count, timestamp
-from anu_watcher.model.verdict import Kind, Topic
 from anu_watcher.sources.handoff_files import handoff_of
 from anu_watcher.sources.worktree import Worktree
 from anu_watcher.system.files import real_path
 
 task_argument = click.argument("task", shell_complete=complete_task)
+markers_option = partial(
+    click.option, "--marker", "markers", multiple=True, metavar="ID", help="From `anu-watcher inbox`. May be repeated."
+)
 
 
 @click.command()
@@ -39,22 +40,28 @@ task_argument = click.argument("task", shell_complete=complete_task)
 def authorize(
     tasks: tuple[str, ...], rounds: int, expires: str | None, pushers: tuple[str, ...], as_json: bool
 ) -> None:
-    """Let agents fix micro-fixes without asking you.
+    """Let agents make micro-fixes without asking you.
 
     \b
     Examples:
       anu-watcher authorize task-7 task-8
       anu-watcher authorize task-7 --rounds 5 --expires 3d
     """
-    config = required_config()
-    limits: dict[str, Any] = {"expires_at": timestamp(moment(expires, "--expires", 1))} if expires else {}
-    limits |= {"pushers": list(pushers)} if pushers else {}
+    from anu_watcher.cli.grants import add_authorization, new_authorization
+
+    folders = required_folders()
+    limits: dict[str, Any] = {}
+    if expires:
+        limits["expires_at"] = timestamp(moment(expires, "--expires", 1))
+    if pushers:
+        limits["pushers"] = list(pushers)
     decisions = []
-    for task in dict.fromkeys(handoff_of(config, task).handoff.task_id for task in tasks):
-        grant = new_authorization(rounds) | limits
-        decisions.append(decision_by_me(task, "authorize", f"authorized {count(rounds, 'round')}", grant["id"]))
-        record(config, decisions[-1], alongside=partial(_add_to_handoff, config, task, grant))
-    settle(config, decisions, as_json)
+    for task in dict.fromkeys(handoff_of(folders, task).assignment.task_id for task in tasks):
+        grant = new_authorization(rounds, who()) | limits
+        decision = decision_by_me(task, Meaning(Action.AUTHORIZE, f"authorized {count(rounds, 'round')}", grant["id"]))
+        record(folders, [decision], alongside=partial(add_authorization, folders, task, grant))
+        decisions.append(decision)
+    settle(folders, decisions, as_json)
 
 
 @click.command()
@@ -67,65 +74,64 @@ def revoke(task: str, as_json: bool) -> None:
     Example:
       anu-watcher revoke task-7
     """
-    with LocalState(required_config()) as state:
-        decide(state.config, decision_by_me(state.chain(task)[-1], "revoke", "revoked every authorization"), as_json)
+    with LocalState(required_folders()) as state:
+        decision = decision_by_me(state.chain(task)[-1], Meaning(Action.REVOKE, "revoked every authorization"))
+    decide(state.folders, [decision], as_json)
 
 
 @click.command()
 @task_argument
 @click.option("--head", metavar="SHA", help="Accept this exact head, before or after it is pushed.")
-@click.option("--marker", metavar="ID", help="Have a finding fixed, or accept what the marker objects to.")
+@markers_option()
 @json_option
-def approve(task: str, head: str | None, marker: str | None, as_json: bool) -> None:
-    """Accept a head, or order the fix of a finding that needed you.
+def approve(task: str, head: str | None, markers: tuple[str, ...], as_json: bool) -> None:
+    """Accept a head, or order the fix of what a marker names.
 
     \b
     Examples:
       anu-watcher approve task-7 --head ea2eb02a
-      anu-watcher approve task-7 --marker 6576a1b2c3d4e5f60
+      anu-watcher approve task-7 --marker 3b9f60 --marker 71c2de
     """
-    if bool(head) == bool(marker):
-        raise click.UsageError("Give either --head or --marker. `anu-watcher inbox` shows both.")
-    with LocalState(required_config()) as state:
-        chain = state.chain(task)
-        condition = _open_condition(state, chain, marker) if marker else None
-        if not condition or condition["marker"]["kind"] in (Kind.HEAD_ADVANCE_UNAUTHORIZED, Kind.HEAD_DIVERGED):
-            # A marker stands for the head that it names, not for whatever was pushed since.
-            sha = _full_head(state, chain[-1], head or _as_written(state, chain, marker)["head_sha"])
-            decision = decision_by_me(chain[-1], "approve_head", f"approved the head {sha[:8]}", sha)
-        elif condition["topic"] == Topic.FINDINGS:
-            codes = [
-                reason["code"]
-                for reason in condition["now"]["reasons"]
-                if condition["now"]["kind"] == Kind.CHAIR_REQUIRED
-            ]
-            said = f"approved the fix of finding {condition['now']['details']['finding_id']}"
-            decision = decision_by_me(chain[-1], "approve_finding", said, condition["subject"], codes)
-        elif condition["topic"] == Topic.WHOLE_DIFF:
-            decision = _dismissal(chain[-1], condition, "approved")
-        else:
-            raise InputError(
-                f"a {condition['marker']['kind']} has nothing to approve; `anu-watcher dismiss` sets it aside"
-            )
-    decide(state.config, decision, as_json)
+    if not head and not markers:
+        raise click.UsageError("Give --head or --marker. `anu-watcher inbox` shows both.")
+    with LocalState(required_folders()) as state:
+        decisions = _on_markers(state, task, Action.APPROVE, markers)
+        if head:
+            decisions.insert(0, _on_head(state, task, head))
+    decide(state.folders, decisions, as_json)
 
 
 @click.command()
 @task_argument
-@click.option("--marker", required=True, metavar="ID", help="From `anu-watcher inbox`.")
+@markers_option(required=True)
+@click.option("--note", default="", metavar="TEXT", help="What to tell the agent.")
 @json_option
-def dismiss(task: str, marker: str, as_json: bool) -> None:
+def reject(task: str, markers: tuple[str, ...], note: str, as_json: bool) -> None:
+    """Send a push back to its agent, or decline its request.
+
+    \b
+    Example:
+      anu-watcher reject task-7 --marker 3b9f60 --note 'Keep the old flag.'
+    """
+    with LocalState(required_folders()) as state:
+        decisions = _on_markers(state, task, Action.REJECT, markers)
+    decide(state.folders, [replace(decision, note=note) for decision in decisions], as_json)
+
+
+@click.command()
+@task_argument
+@markers_option(required=True)
+@json_option
+def dismiss(task: str, markers: tuple[str, ...], as_json: bool) -> None:
     """End a condition without a fix. It returns only if it grows.
 
     \b
     Example:
-      anu-watcher dismiss task-7 --marker 6576a1b2c3d4e5f60
+      anu-watcher dismiss task-7 --marker 3b9f60
     """
-    with LocalState(required_config()) as state:
-        condition = _open_condition(state, chain := state.chain(task), marker)
-    if condition["topic"] in (Topic.INPUT, Topic.SOURCE):
-        raise InputError("what cannot be read cannot be dismissed; it ends when its cause is mended")
-    decide(state.config, _dismissal(chain[-1], condition, "dismissed"), as_json)
+    with LocalState(required_folders()) as state:
+        decisions = _on_markers(state, task, Action.DISMISS, markers)
+    decide(state.folders, decisions, as_json)
 
 
 @click.command()
@@ -138,68 +144,39 @@ def recheck(task: str | None, as_json: bool) -> None:
     Example:
       anu-watcher recheck task-7
     """
-    with LocalState(config := required_config()) as state:
-        decisions = [decision_by_me(each.view["task_id"], "recheck", "rechecked") for each in state.tasks(task)]
-    record(config, *decisions)
-    if not settle(config, decisions, as_json):
+    with LocalState(required_folders()) as state:
+        tasks = [each.view["task_id"] for each in state.tasks(task)]
+    decisions = [decision_by_me(each, Meaning(Action.RECHECK, "rechecked")) for each in tasks]
+    if not decide(state.folders, decisions, as_json):
         sys.exit(COULD_NOT_TELL)
 
 
-def new_authorization(rounds: int) -> dict[str, Any]:
-    identity = {"id": f"a-{os.urandom(4).hex()}", "kind": "EXCEPTIONAL_OWNER_TRIGGER"}
-    return identity | {"granted_by": who(), "granted_at": timestamp(time.time()), "max_rounds": rounds}
+def _on_markers(state: LocalState, task: str, action: Action, markers: Sequence[str]) -> list[Decision]:
+    """All of them, or an error and none."""
+    chain = state.chain(task)
+    decisions = []
+    for marker_id in dict.fromkeys(markers):
+        condition, as_written = state.open_marker(chain, marker_id)
+        decisions.append(decision_by_me(chain[-1], meaning.of_a_marker(action, condition, as_written), condition))
+    return decisions
 
 
-def _dismissal(task: str, condition: Condition, verb: str) -> Decision:
-    subject = condition["subject" if condition["topic"] == Topic.FINDINGS else "key"]
-    this_push = [condition["now"]["head_sha"] or ""] * (condition["topic"] == Topic.HEAD)
-    return decision_by_me(
-        task, "dismiss", f"{verb} “{condition['now']['summary']}”", subject, condition["parts"] + this_push
-    )
+def _on_head(state: LocalState, task: str, given: str) -> Decision:
+    chain = state.chain(task)
+    sha = _full_head(state, chain[-1], commit_id(given, "--head"))
+    refusals = (each for each in state.records.conditions(chain) if each["now"]["details"].get("to") == sha)
+    return decision_by_me(chain[-1], meaning.of_a_head(sha), next(refusals, None))
 
 
-def _open_condition(state: LocalState, chain: list[str], marker: str) -> Condition:
-    for condition in state.records.conditions(chain):
-        if marker == condition["marker"]["id"] or (
-            marker in condition["marker_ids"] and condition["topic"] == Topic.HEAD
-        ):
-            return condition
-        if marker in condition["marker_ids"]:
-            raise InputError(
-                f"that condition has grown since; `anu-watcher inbox` shows it as {condition['marker']['id']}"
-            )
-    raise InputError(f"{chain[-1]} has no open marker {marker}; `anu-watcher inbox` lists them")
-
-
-def _as_written(state: LocalState, chain: list[str], marker: str | None) -> dict[str, Any]:
-    if not (found := next((entry for entry in state.records.timeline(chain) if entry.get("id") == marker), None)):
-        raise InputError(f"marker {marker} is too old to say which head it meant; give --head")
-    return found
-
-
-def _full_head(state: LocalState, task: str, given: str) -> str:
+def _full_head(state: LocalState, task: str, sha: str) -> str:
     """An abbreviation is settled now, because a commit can be made to fit one later."""
-    sha, view = commit_id(given, "--head"), state.tasks(task)[0].view
     if len(sha) in (40, 64):
         return sha
-    if view["pr_head_sha"] and view["pr_head_sha"].startswith(sha):
-        return view["pr_head_sha"]
-    worktree = Worktree.at(real_path(handoff_of(state.config, task).handoff.target_worktree, state.config.workspace))
-    if not (full := worktree and worktree.commit(sha)):
-        raise InputError(
-            f"{sha} is neither the PR's head nor a commit of the worktree; give the full SHA", field="--head"
-        )
-    return full
-
-
-def _add_to_handoff(config: Config, task: str, grant: dict[str, Any]) -> None:
-    from anu_watcher.outputs.handoffs import rewrite
-
-    for _ in range(50):
-        file = handoff_of(config, task)
-        with suppress(Overtaken):
-            rewrite(
-                file.path, file.content, lambda d: d.update(authorizations=[*(d.get("authorizations") or []), grant])
-            )
-            return
-    raise Unavailable(f"the handoff of {task}", "it keeps changing", "Try again")
+    pr_head = state.tasks(task)[0].view["pr_head_sha"]
+    if pr_head and pr_head.startswith(sha):
+        return pr_head
+    folder = handoff_of(state.folders, task).assignment.target_worktree
+    worktree = Worktree.at(real_path(folder, state.folders.workspace))
+    if worktree and (full := worktree.commit(sha)):
+        return full
+    raise InputError(f"{sha} is neither the PR's head nor a commit of the worktree; give the full SHA", field="--head")

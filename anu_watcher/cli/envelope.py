@@ -4,26 +4,26 @@ import os
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import click
 
-from anu_watcher.cli.settings import config_if_any, required_config
+from anu_watcher.cli.settings import config_if_any, required_folders
 from anu_watcher.cli.terminal import OBJECTS, json_option, say, say_folded, say_json
-from anu_watcher.model.callback import FOLDER_FIELDS, LOCATION_FIELDS, NULLABLE_FIELDS, parse_callback
-from anu_watcher.model.config import Config
+from anu_watcher.model.callback import FOLDER_FIELDS, LOCATION_FIELDS, NULLABLE_FIELDS, Callback, parse_callback
+from anu_watcher.model.config import Config, Folders
 from anu_watcher.model.errors import InputError
-from anu_watcher.model.handoff import Handoff
+from anu_watcher.model.handoff import Assignment
 from anu_watcher.model.text import to_json
-from anu_watcher.rules import location as rule
-from anu_watcher.sources import whereabouts
+from anu_watcher.model.verdict import Verdict
+from anu_watcher.outputs.location import location_of
 from anu_watcher.sources.handoff_files import find_handoff, handoff_of
 from anu_watcher.sources.worktree import Worktree
 from anu_watcher.system.files import parse_json, read_named, real_path, write_file
 
 _SHORT_FLAGS = {"report_path": "--report", "decision_path": "--decision", "verification_commands": "--verify"}
+_METAVARS = dict.fromkeys(FOLDER_FIELDS, "DIR") | dict.fromkeys(NULLABLE_FIELDS, "PATH")
 
 
 @click.group()
@@ -39,9 +39,11 @@ def envelope() -> None:
 
 def _field_options(command: Callable[..., None]) -> Callable[..., None]:
     for name in reversed(LOCATION_FIELDS):
-        flags = [f"--{name.replace('_', '-')}", *filter(None, [_SHORT_FLAGS.get(name)])]
-        metavar = "DIR" if name in FOLDER_FIELDS else "PATH" if name in NULLABLE_FIELDS else "TEXT"
-        command = click.option(*flags, name, multiple=name == "verification_commands", metavar=metavar)(command)
+        flags = filter(None, (f"--{name.replace('_', '-')}", _SHORT_FLAGS.get(name)))
+        option = click.option(
+            *flags, name, multiple=name == "verification_commands", metavar=_METAVARS.get(name, "TEXT")
+        )
+        command = option(command)
     return command
 
 
@@ -61,55 +63,56 @@ def write(task: str, outcome: str | None, into: Path | None, as_json: bool, **gi
       anu-watcher envelope write --task task-7 --verify 'make test'
       anu-watcher envelope write --task task-7 --outcome failure
     """
-    config = required_config()
-    handoff = handoff_of(config, task).handoff
+    folders = required_folders()
+    assignment = handoff_of(folders, task).assignment
     document = parse_json(read_named(into), into) if into else {}
-    if not isinstance(document, dict) or document.setdefault("task_id", handoff.task_id) != handoff.task_id:
+    if not isinstance(document, dict) or document.setdefault("task_id", assignment.task_id) != assignment.task_id:
         raise InputError(f"should be a JSON object for task {task}", into or "")
     document["outcome"] = outcome or document.get("outcome", "success")
-    fields = _from_here(config, handoff)
     # An envelope's own evidence stands, but never its word on where it finished.
-    fields |= {name: document[name] for name in ("artifact_root", *_SHORT_FLAGS) if document.get(name)}
-    for name, value in given.items():
-        if value:
-            is_from_here = name in FOLDER_FIELDS or (name in NULLABLE_FIELDS and os.path.exists(value))
-            fields[name] = os.path.abspath(os.path.expanduser(value)) if is_from_here else value
-    document |= fields
-    parse_callback(document, into or "the callback")
-    file = (
-        Path(os.path.realpath(into))
-        if into
-        else config.folder("callbacks") / f"{handoff.task_id}.{time.time_ns()}.json"
-    )
+    own_evidence = {name: document[name] for name in ("artifact_root", *_SHORT_FLAGS) if document.get(name)}
+    flags = {name: _from_flag(name, value) for name, value in given.items() if value}
+    document |= _from_here(folders, assignment) | own_evidence | flags
+
+    if into:
+        parse_callback(document, into)
+        file = Path(os.path.realpath(into))
+    else:
+        Callback(**document)  # raises if a flag's value will not do
+        file = folders.folder("callbacks") / f"{assignment.task_id}.{time.time_ns()}.json"
     write_file(file, to_json(document, indent=2) + "\n", like=os.stat(file) if into else None)
-    say_json({"file": str(file), **document}) if as_json else say(str(file))
+    if as_json:
+        say_json({"file": str(file), **document})
+    else:
+        say(str(file))
 
 
-def _from_here(config: Config, handoff: Handoff) -> dict[str, Any]:
-    target, worktree = real_path(handoff.target_worktree, config.workspace), None
+def _from_flag(name: str, value: Any) -> Any:
+    """A folder, or a file that is there, is named from where the command runs."""
+    if name in FOLDER_FIELDS or (name in NULLABLE_FIELDS and os.path.exists(value)):
+        return os.path.abspath(os.path.expanduser(value))
+    return value
+
+
+def _from_here(folders: Folders, assignment: Assignment) -> dict[str, Any]:
+    target = real_path(assignment.target_worktree, folders.workspace)
     try:
         here = os.getcwd()
     except FileNotFoundError:
         here = os.environ.get("PWD", "/")  # the worktree was deleted under us, which Rule 4 will notice
-    with suppress(InputError):
-        worktree = Worktree.around(Path(here))
-    worktree = worktree or Worktree.at(target)
-    reports = (
-        real_path(handoff.expected_report, root) for root in (config.workspace, target) if handoff.expected_report
-    )
-    return {
-        "execution_cwd": here,
-        "target_worktree": target,
-        "artifact_root": str(config.workspace / "memory"),
-        "git_branch": worktree and worktree.branch(),
-        "git_head": worktree and worktree.resolve("HEAD")[0],
-        "report_path": next(filter(os.path.exists, reports), None),
-        "decision_path": None,
-        "verification_commands": [],
-        "finish_task_cwd": here,
-        "goal_assertion_cwd": here,
-        "worktree_role": worktree.role if worktree else "main",
-    }
+    try:
+        worktree: Worktree | None = Worktree.around(Path(here))
+    except InputError:
+        worktree = Worktree.at(target)
+    if worktree:
+        head = worktree.resolve("HEAD")[0]
+        location = location_of(folders.workspace, target, worktree.branch() or "", head, worktree.role, here)
+    else:
+        location = location_of(folders.workspace, target, "", None, "main", here)
+    if report := assignment.expected_report:
+        places = (real_path(report, root) for root in (folders.workspace, target))
+        location["report_path"] = next(filter(os.path.exists, places), None)
+    return dict(location)
 
 
 @envelope.command()
@@ -122,21 +125,34 @@ def check(file: Path, as_json: bool) -> None:
     Example:
       anu-watcher envelope check memory/callbacks/task-7.json
     """
-    config, received = config_if_any(), parse_callback(parse_json(read_named(file), file), file)
-    worktree = branch = None
-    if config and (known := find_handoff(config, received.callback.task_id)):
-        worktree, branch = real_path(known.handoff.target_worktree, config.workspace), known.handoff.branch
-    found = whereabouts.locate(whereabouts.resolved_paths(received.callback))
-    found = whereabouts.with_checkout(found, received.callback, worktree, branch)
-    roots = whereabouts.real_roots((config or Config()).location.volatile_roots)
-    context, evidence = rule.context_faults(received, found, worktree, branch), rule.evidence_faults(found, roots)
-    objections = rule.objections(received, list(context), list(evidence))
-    verdicts = objections or [rule.acceptance(received)]
+    from anu_watcher.gather.location import gather_location
+    from anu_watcher.rules.location.decide import decide
+    from anu_watcher.rules.location.state import LastCallback
+
+    config = config_if_any()
+    last = LastCallback(parse_callback(parse_json(read_named(file), file), file))
+    if config and (known := find_handoff(config, last.received.callback.task_id)):
+        worktree = real_path(known.assignment.target_worktree, config.workspace)
+        facts = gather_location(config, last, worktree, known.assignment.branch)
+    else:
+        facts = gather_location(config or Config(), last, None, None)
+    outcome = decide(facts, last)
+    verdicts = [outcome.acceptance] if outcome.acceptance else outcome.objections
     if as_json:
-        outcomes = [{"kind": v.kind, "summary": v.summary, "reasons": [r.shown() for r in v.reasons]} for v in verdicts]
-        say_json({"accepted": not objections, "outcomes": outcomes})
-    for verdict in () if as_json else verdicts:
-        say_folded(f"{verdict.kind}: {verdict.summary}", fg="red" if objections else "green")
-        for reason in verdict.reasons if objections else ():
-            say_folded(reason.detail, 2)
-    sys.exit(OBJECTS if objections else 0)
+        say_json({"accepted": not outcome.objections, "outcomes": list(map(_as_json, verdicts))})
+    elif outcome.acceptance:
+        say_folded(f"{outcome.acceptance.kind}: {outcome.acceptance.summary}", fg="green")
+    else:
+        for verdict in verdicts:
+            _say_objection(verdict)
+    sys.exit(OBJECTS if outcome.objections else 0)
+
+
+def _as_json(verdict: Verdict) -> dict[str, Any]:
+    return {"kind": verdict.kind, "summary": verdict.summary, "reasons": [each.shown() for each in verdict.reasons]}
+
+
+def _say_objection(verdict: Verdict) -> None:
+    say_folded(f"{verdict.kind}: {verdict.summary}", fg="red")
+    for reason in verdict.reasons:
+        say_folded(reason.detail, 2)

@@ -1,17 +1,16 @@
 """`explain`."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 import click
 
-from anu_watcher.cli.settings import required_config
+from anu_watcher.cli.settings import required_folders
+from anu_watcher.cli.standing import say_standing
 from anu_watcher.cli.state import LocalState, complete_task
-from anu_watcher.cli.status import say_standing
 from anu_watcher.cli.terminal import json_option, say, say_folded, say_json
-from anu_watcher.model.text import excerpt
 from anu_watcher.model.verdict import Kind
+from anu_watcher.outputs.evidence import evidence_lines, links
 
 _SHOWN_REASONS = 8
 
@@ -26,31 +25,36 @@ def explain(task: str, as_json: bool) -> None:
     Example:
       anu-watcher explain task-7
     """
-    with LocalState(required_config()) as state:
-        [standing], timeline = state.tasks(task), state.records.timeline(state.chain(task))
+    with LocalState(required_folders()) as state:
+        [standing] = state.tasks(task)
+        chain = state.chain(task)
+        timeline = state.records.timeline(chain)
+        decisions = state.records.decisions(chain)
     if as_json:
-        say_json({**standing.view, "open": [each["marker"] for each in standing.conditions], "timeline": timeline})
+        markers = [each["marker"] for each in standing.conditions]
+        say_json({**standing.view, "open": markers, "timeline": timeline, "decisions": decisions})
         return
     say(f"{task} is {standing.view['state']}", bold=True)
     say_standing(standing)
     say()
     for entry in timeline:
-        where = f" ({entry['task_id']})" if entry["task_id"] != task else ""
-        head = f" at {entry['head_sha'][:8]}" if entry.get("head_sha") else ""
-        say_folded(f"{entry['created_at']}  {entry['kind']}{head}{where}", bold=True)
-        say_folded(entry["summary"], 4)
-        if "reasons" in entry and entry["kind"] != Kind.CLEARED:
-            say_evidence(entry, 4)
+        _say_entry(entry, task)
+
+
+def _say_entry(entry: Mapping[str, Any], task: str) -> None:
+    heading = f"{entry['created_at']}  {entry['kind']}"
+    if entry.get("head_sha"):
+        heading += f" at {entry['head_sha'][:8]}"
+    if entry["task_id"] != task:
+        heading += f" ({entry['task_id']})"
+    say_folded(heading, bold=True)
+    say_folded(entry["summary"], 4)
+    if "reasons" in entry and entry["kind"] != Kind.CLEARED:
+        say_evidence(entry, 4)
 
 
 def say_evidence(marker: Mapping[str, Any], indent: int) -> None:
-    reasons, details = marker["reasons"], marker["details"]
-    if quoted := details.get("quoted_reviewer_text"):
-        without_badges = re.sub(r"!\[[^\]]{0,40}\]\([^)]{0,200}\)", "", quoted[:2000])
-        say_folded(f"> {excerpt(without_badges, 300)}", indent, dim=True)
-    for reason in reasons[:_SHOWN_REASONS]:
-        say_folded(f"{reason['code']}: {reason['detail']}", indent)
-    if len(reasons) > _SHOWN_REASONS:
-        say_folded(f"… and {len(reasons) - _SHOWN_REASONS} more, which --json shows", indent)
-    if details.get("url"):
-        say(" " * indent + details["url"], dim=True)
+    for line in evidence_lines(marker, _SHOWN_REASONS):
+        say_folded(line, indent, dim=line.startswith(">"))
+    for url in links(marker):
+        say(" " * indent + url, dim=True)

@@ -4,18 +4,23 @@ import getpass
 import os
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 
+from anu_watcher.cli.settings import required_config
 from anu_watcher.cli.state import LocalState
 from anu_watcher.cli.terminal import say, say_json
-from anu_watcher.model.config import Config
-from anu_watcher.model.memory import Action, Decision
+from anu_watcher.decide.meaning import Meaning
+from anu_watcher.model.config import Folders
+from anu_watcher.model.decision import Decision
+from anu_watcher.model.errors import InputError
+from anu_watcher.model.status import Condition
 from anu_watcher.model.text import timestamp
 from anu_watcher.store import lock
-from anu_watcher.store.database import NAME, Database
+from anu_watcher.store.database import NAME, SCHEMA_VERSION, Database, schema_version
 from anu_watcher.store.records import Records
 
 _PATIENCE = 30
+_PAUSE = 0.01
 
 
 def who() -> str:
@@ -24,53 +29,66 @@ def who() -> str:
     return f"uid {os.getuid()}"
 
 
-def decision_by_me(task: str, action: Action, summary: str, subject: str = "", parts: Sequence[str] = ()) -> Decision:
-    return Decision(task, action, who(), timestamp(time.time()), summary, subject, tuple(parts))
+def decision_by_me(task: str, meaning: Meaning, evidence: Condition | None = None) -> Decision:
+    return Decision(task, meaning.action, who(), timestamp(time.time()), meaning.summary, meaning.subject, evidence)
 
 
-def record(config: Config, *decisions: Decision, alongside: Callable[[], None] = lambda: None) -> None:
+def record(folders: Folders, decisions: Sequence[Decision], alongside: Callable[[], None] = lambda: None) -> None:
     """One transaction, so that the daemon never meets a changed handoff without the decision that explains it."""
-    records = Records(Database(config.state_dir / NAME))
-    with records.database.transaction():
+    file = folders.state_dir / NAME
+    if os.path.exists(file) and 0 < schema_version(file) < SCHEMA_VERSION and lock.is_held(folders.state_dir):
+        raise InputError("an older anu-watcher is still running on it; restart the daemon first", folders.state_dir)
+    with closing(Database(file)) as database, database.transaction():
         for decision in decisions:
-            records.decide(decision)
+            Records(database).decide(decision)
         alongside()
-    records.database.close()
 
 
-def decide(config: Config, decision: Decision, as_json: bool) -> None:
-    record(config, decision)
-    settle(config, [decision], as_json)
+def decide(folders: Folders, decisions: Sequence[Decision], as_json: bool) -> bool:
+    record(folders, decisions)
+    return settle(folders, decisions, as_json)
 
 
-def settle(config: Config, decisions: Sequence[Decision], as_json: bool) -> bool:
-    """Waits for the pass, or makes it. Returns whether every task could be judged."""
-    tasks, deadline = {decision.task_id for decision in decisions}, time.monotonic() + _PATIENCE + len(decisions) / 10
-    with LocalState(config) as state:
-        lock.poke_file(config.state_dir).touch()
-        while (pending := tasks & state.records.tasks_with_decisions()) and time.monotonic() < deadline:
-            with lock.judging(config.state_dir, wait=0.02) as held:
-                if held:
-                    _judge_here(config, tasks)
-                    deadline = 0
-    with LocalState(config) as state:
-        views = {each.view["task_id"]: each.view for each in state.tasks()}
-    results = [{**vars(d), "state": views[d.task_id]["state"] if d.task_id in views else None} for d in decisions]
+def settle(folders: Folders, decisions: Sequence[Decision], as_json: bool) -> bool:
+    """Waits for the pass, or makes it, and says how each task stands. Returns whether all could be judged."""
+    tasks = {decision.task_id for decision in decisions}
+    pending = _await_pass(folders, tasks)
+    with LocalState(folders) as state:
+        views = state.records.views(sorted(tasks))
+    states = {task: view["state"] for task, view in views.items()}
     if as_json:
-        say_json({"decisions": results})
-    for result in () if as_json else results:
-        outcome = (
-            "Recorded; the daemon has yet to get to it" if result["task_id"] in pending else f"It is {result['state']}"
-        )
-        say(f"{result['task_id']}: {result['summary']}. {outcome}.")
-    return not pending and not any(views[task]["unknown"] for task in tasks & views.keys())
+        say_json({"decisions": [{**vars(each), "state": states.get(each.task_id)} for each in decisions]})
+    else:
+        for decision in decisions:
+            task = decision.task_id
+            outcome = "Recorded; the daemon has yet to get to it" if task in pending else f"It is {states.get(task)}"
+            say(f"{task}: {decision.summary}. {outcome}.")
+    return not pending and not any(view["unknown"] for view in views.values())
 
 
-def _judge_here(config: Config, tasks: set[str]) -> None:
+def _await_pass(folders: Folders, tasks: set[str]) -> set[str]:
+    """Returns the tasks that are still waiting for one."""
+    deadline = time.monotonic() + _PATIENCE + len(tasks) / 10
+    lock.poke_file(folders.state_dir).touch()
+    with LocalState(folders) as state:
+        while time.monotonic() < deadline:
+            if not lock.is_held(folders.state_dir) and _judge_here(folders, tasks):
+                break
+            if tasks.isdisjoint(state.records.tasks_with_decisions()):
+                break
+            time.sleep(_PAUSE)
+        return tasks & state.records.tasks_with_decisions()
+
+
+def _judge_here(folders: Folders, tasks: set[str]) -> bool:
+    """False if another process has begun to judge meanwhile."""
     from anu_watcher.daemon import once, running
     from anu_watcher.forges.github.token import Tokens
     from anu_watcher.system import log
 
-    log.start(config.state_dir, progress_only=True)
-    with running.new_engine(config, Tokens()) as engine:
-        once.judge(engine, tasks)
+    with lock.judging(folders.state_dir, wait=_PAUSE) as held:
+        if held:
+            log.start(folders.state_dir, progress_only=True)
+            with running.new_engine(required_config(), Tokens()) as engine:
+                once.judge(engine, tasks)
+        return held

@@ -18,80 +18,100 @@ from anu_watcher.system.log import log
 from anu_watcher.system.process import run_command
 
 _QUICK_ATTEMPTS = 4
-_SLOW_ATTEMPTS, _SLOW_PAUSE = 300, 900  # about three days, so that a weekend's outage loses nothing
+_SLOW_PAUSE = 900
+_SLOW_ATTEMPTS = 300  # about three days, so that a weekend's outage loses nothing
 
 
 class Courier:
     def __init__(self, config: Config, outbox: Outbox, remotes: Remotes) -> None:
-        self._config, self._outbox, self._remotes = config, outbox, remotes
-        self._hooks, self._urls = hook_channels(config), notify_channels(config)
+        self._config = config
+        self._outbox = outbox
+        self._remotes = remotes
+        self._hooks = hook_channels(config)
+        self._urls = notify_channels(config)
         self._writing = Lock()
         self.changed: set[str] = set()  # tasks whose DELIVERY_FAILED begins or ends
 
     def write_files(self) -> None:
         """Right after a commit, and in order: a marker is on disk before any hook hears of it."""
         with self._writing:
-            for parcel in self._outbox.waiting(FILES):
-                if parcel.attempts and time.time() < parcel.due_at <= time.time() + _SLOW_PAUSE:
-                    continue
-                self._attempt([parcel])
+            for delivery in filter(self._is_due, self._outbox.waiting(FILES)):
+                self._attempt([delivery])
 
     def deliver(self, channel: str, hurry: bool, being_judged: Callable[[str], bool]) -> float | None:
         """Sends what is due, or with `hurry` all that waits. Returns when to call again."""
+
+        def is_free(delivery: Delivery) -> bool:
+            """A pass may withdraw an order, so it goes first. Deliveries resume after every pass."""
+            return not (delivery.is_order and being_judged(delivery.task_id))
+
         if channel == FILES:
             self.write_files()
         else:
-            parcels, now = self._outbox.waiting(channel), time.time()
-            # A time too far ahead means that the clock was set back.
-            due = [
-                p
-                for p in parcels
-                if hurry or not now < p.due_at <= now + _SLOW_PAUSE + self._config.notify.burst_seconds
-            ]
-            for batch in [parcels] if due and channel in self._urls else [[parcel] for parcel in due]:
-                # A pass may withdraw an order, so it goes first. Deliveries resume after every pass.
-                if not (batch[0].is_order and being_judged(batch[0].task_id)) and self._outbox.holds(batch[0]):
+            for batch in self._batches(channel, hurry):
+                if is_free(batch[0]) and self._outbox.holds(batch[0]):
                     self._attempt(batch)
-        free = (p for p in self._outbox.waiting(channel) if not (p.is_order and being_judged(p.task_id)))
-        return min((parcel.due_at for parcel in free), default=None)
+        return min((each.due_at for each in self._outbox.waiting(channel) if is_free(each)), default=None)
 
-    def _attempt(self, parcels: Sequence[Delivery]) -> None:
-        channel = parcels[0].channel
+    def _batches(self, channel: str, hurry: bool) -> list[list[Delivery]]:
+        """Notifications go together, as soon as one is due."""
+        waiting = self._outbox.waiting(channel)
+        due = [each for each in waiting if hurry or self._is_due(each)]
+        if due and channel in self._urls:
+            return [waiting]
+        return [[each] for each in due]
+
+    def _is_due(self, delivery: Delivery) -> bool:
+        """A time too far ahead means that the clock was set back."""
+        return not 0 < delivery.due_at - time.time() <= _SLOW_PAUSE + self._config.notify.burst_seconds
+
+    def _attempt(self, batch: Sequence[Delivery]) -> None:
+        channel = batch[0].channel
         quick = self._hooks[channel].attempts if channel in self._hooks else _QUICK_ATTEMPTS
         try:
-            self._send(channel, parcels)
+            self._send(channel, batch)
         except Postponed:
-            for parcel in parcels:  # SOURCE_UNAVAILABLE tells the chair
-                self._outbox.retry_at(parcel, time.time() + max(1, self._config.poll_seconds), parcel.attempts, None)
+            for delivery in batch:  # SOURCE_UNAVAILABLE tells the chair
+                due_at = time.time() + max(1, self._config.poll_seconds)
+                self._outbox.retry_at(delivery, due_at, delivery.attempts, None)
         except (Unavailable, OSError) as error:
             cause = secrets.mask(error.cause if isinstance(error, Unavailable) else str(error))
-            for parcel in parcels:
-                self._failed(parcel, cause, quick)
+            for delivery in batch:
+                self._failed(delivery, cause, quick)
         else:
-            for parcel in parcels:
-                self._outbox.remove(parcel)
-                if parcel.attempts >= quick:
-                    self.changed.add(parcel.task_id)
-                if channel != FILES:
-                    log("delivered", task=parcel.task_id, channel=channel, id=parcel.payload.get("id"))
+            for delivery in batch:
+                self._delivered(delivery, quick)
 
-    def _failed(self, parcel: Delivery, cause: str, quick: int) -> None:
-        attempts = parcel.attempts + 1
-        if parcel.channel == FILES:  # local and cheap, so it is never given up
-            pause: float | None = min(0.25 * 2 ** min(attempts, 8), self._config.poll_seconds)
-        elif attempts < quick + _SLOW_ATTEMPTS:
-            pause = min(0.5 * 2 ** min(attempts - 1, 12) * (1 if attempts < quick else 8), _SLOW_PAUSE)
-        else:
-            pause = None
-        self._outbox.retry_at(parcel, pause and time.time() + pause, attempts, cause if attempts >= quick else None)
+    def _delivered(self, delivery: Delivery, quick: int) -> None:
+        self._outbox.remove(delivery)
+        if delivery.attempts >= quick:
+            self.changed.add(delivery.task_id)
+        if delivery.channel != FILES:
+            log("delivered", task=delivery.task_id, channel=delivery.channel, id=delivery.payload.get("id"))
+
+    def _failed(self, delivery: Delivery, cause: str, quick: int) -> None:
+        attempts = delivery.attempts + 1
+        pause = self._pause(delivery.channel, attempts, quick)
+        self._outbox.retry_at(delivery, pause and time.time() + pause, attempts, cause if attempts >= quick else None)
         if attempts <= quick:
-            log("delivery_attempt_failed", "warning", task=parcel.task_id, channel=parcel.channel, message=cause)
+            log("delivery_attempt_failed", "warning", task=delivery.task_id, channel=delivery.channel, message=cause)
         if attempts == quick:
-            self.changed.add(parcel.task_id)
+            self.changed.add(delivery.task_id)
 
-    def _send(self, channel: str, parcels: Sequence[Delivery]) -> None:
-        """A parcel for a hook or URL that has since left the config is dropped; its envelope is on disk."""
-        payload = parcels[0].payload
+    def _pause(self, channel: str, attempts: int, quick: int) -> float | None:
+        """None when it is given up, which a file never is: that is local and cheap."""
+        doubling: float = 0.5 * 2 ** min(attempts - 1, 12)
+        if channel == FILES:
+            return min(doubling, self._config.poll_seconds, 60)
+        if attempts < quick:
+            return min(doubling, _SLOW_PAUSE)
+        if attempts < quick + _SLOW_ATTEMPTS:
+            return min(8 * doubling, _SLOW_PAUSE)
+        return None
+
+    def _send(self, channel: str, batch: Sequence[Delivery]) -> None:
+        """A delivery for a hook or URL that has since left the config is dropped; its envelope is on disk."""
+        payload = batch[0].payload
         if channel == FILES:
             write_file(self._config.folder(payload["folder"]) / payload["name"], to_json(payload["content"], 2) + "\n")
         elif channel == PULL_REQUEST:
@@ -99,4 +119,4 @@ class Courier:
         elif hook := self._hooks.get(channel):
             run_command(channel, hook.command, to_json(payload) + "\n", hook.timeout_seconds, self._config.workspace)
         elif url := self._urls.get(channel):
-            notify.send(channel, url, [parcel.payload for parcel in parcels])
+            notify.send(channel, url, [delivery.payload for delivery in batch])

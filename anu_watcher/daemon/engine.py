@@ -3,37 +3,61 @@
 import sqlite3
 import time
 import traceback
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from threading import Lock
 
-from anu_watcher.checks import record
-from anu_watcher.checks.context import Pass, World
+from anu_watcher.daemon import upkeep
 from anu_watcher.daemon.courier import Courier
+from anu_watcher.daemon.opinions import Consultations
 from anu_watcher.daemon.queue import Job, Queue
 from anu_watcher.forges.github.api import GitHubApi
 from anu_watcher.forges.github.token import Tokens
 from anu_watcher.forges.remotes import Remotes
-from anu_watcher.model.chain import Chain, Task
+from anu_watcher.gather.world import World
+from anu_watcher.model.chain import Chain
 from anu_watcher.model.config import Config
 from anu_watcher.model.errors import Overtaken
-from anu_watcher.model.memory import Watch
-from anu_watcher.model.verdict import Topic
+from anu_watcher.model.watch import Watch
 from anu_watcher.outputs import notify
 from anu_watcher.outputs.envelopes import notify_channels
-from anu_watcher.reconcile import Reconciler
+from anu_watcher.reconcile import Judged, Reconciler
 from anu_watcher.reviewers.roster import Roster
+from anu_watcher.sources.classification import Classifier
 from anu_watcher.sources.cue_files import load_judge
 from anu_watcher.sources.workspace import Workspace
+from anu_watcher.store.chains import Chains
 from anu_watcher.store.database import Database
+from anu_watcher.store.opinions import Opinions
 from anu_watcher.store.outbox import Outbox
 from anu_watcher.store.records import Records
 from anu_watcher.system import process
 from anu_watcher.system.files import signature
 from anu_watcher.system.log import log
 
-LOCAL = "local"
+_LOCAL_LANE = "local"
+_OVERTAKEN_PAUSE = 0.2
+
+
+class Host:
+    """Whoever runs the engine. This one times nothing, and leaves delivering to its caller; the service does both."""
+
+    def later(self, key: Hashable, seconds: float, job: Job) -> None:
+        """Runs the job after that long, in place of any other under the same key."""
+
+    def after_pass(self, task: str) -> None:
+        """Also called for a pass that was not needed after all."""
+
+    def after_callback(self) -> None:
+        """A callback was answered ahead of its pass."""
+
+
+@dataclass(frozen=True)
+class _Request:
+    since: float = float("-inf")  # the remote must be no staler than this monotonic time
+    is_forced: bool = False
 
 
 class Engine:
@@ -41,22 +65,29 @@ class Engine:
         """Raises InputError for what only loading reveals: a site's cues, and notification URLs."""
         for name, url in notify_channels(config).items():
             notify.service(name, url)
-        records, roster = Records(database), Roster(config.reviewers)
+        roster = Roster(config.reviewers)
+        records = Records(database)
+        chains = Chains(database)
         self.api = GitHubApi(config.github.api_url, tokens)
-        workspace, remotes = Workspace(config, records.places()), Remotes(config, self.api, roster)
         self.world = World(
-            config, workspace, remotes, records, Outbox(database), load_judge(config.findings), roster, dry_run
+            config,
+            Workspace(config, records.places(), records.first_start(time.time())),
+            Remotes(config, self.api, roster),
+            Classifier(load_judge(config.findings), roster, config.findings.max_fix_lines),
+            records,
+            chains,
+            Opinions(database),
+            Outbox(database),
+            dry_run,
         )
-        self.courier = Courier(config, self.world.outbox, remotes)
+        self.host = Host()
+        self.courier = Courier(config, self.world.outbox, self.world.remotes)
         self.queue = Queue(self.report)
-        self.watches: dict[str, Watch] = records.watches()
-        # The service sets these. Without it, nothing is timed, and the caller decides what is delivered.
-        self.later: Callable[[Hashable, float, Job], None] = lambda key, seconds, job: None
-        self.after_pass: Callable[[str], None] = lambda task: None
-        self.after_callback: Callable[[], None] = lambda: None
+        self.watches: dict[str, Watch] = chains.watches()
         self.last_error: str | None = None
-        self._reconciler = Reconciler(self.world)
-        self._wanted: dict[str, tuple[float, bool]] = {}
+        self._reconciler = Reconciler(self.world, self._write_files)
+        self._consultations = Consultations(self.world, self.queue, self._wake)
+        self._requests: dict[str, _Request] = {}
         self._judging: set[str] = set()
         self._stopping = False
         self._lock = Lock()
@@ -69,22 +100,24 @@ class Engine:
 
     def is_stale(self, chain: Chain) -> bool:
         """By `stat` alone."""
-        watch, now = self.watches.get(chain.leader.id), time.time()
+        watch = self.watches.get(chain.leader.id)
         if not watch or watch.version != self._reconciler.version(chain):
             return True
-        if watch.wake_at and not watch.checked_at <= now < watch.wake_at:  # due, or the clock was set back
+        if watch.wake_at and not watch.checked_at <= time.time() < watch.wake_at:  # due, or the clock was set back
             return True
         return any(signature(file) != seen for file, seen in watch.files.items())
 
     def request(self, task: str, since: float | None = None, force: bool = True) -> None:
         """Without `force`, the pass is skipped if it turns out that nothing local has changed."""
-        chain = self.world.workspace.chain(task)
-        leader = chain.leader.id if chain else task
-        place = chain.leader.place if chain else None
+        since = time.monotonic() if since is None else since
+        lane = _LOCAL_LANE
+        if chain := self.world.workspace.chain(task):
+            task = chain.leader.id
+            lane = (chain.leader.place and chain.leader.place.remote) or lane
         with self._lock:
-            earlier, forced = self._wanted.get(leader, (float("-inf"), False))
-            self._wanted[leader] = (max(earlier, time.monotonic() if since is None else since), force or forced)
-        self.queue.put((place and place.remote) or LOCAL, ("pass", leader), partial(self._run_pass, leader))
+            earlier = self._requests.get(task, _Request())
+            self._requests[task] = _Request(max(earlier.since, since), earlier.is_forced or force)
+        self.queue.put(lane, ("pass", task), partial(self._run_pass, task))
 
     def request_all(self, tasks: Iterable[str], force: bool = True, since: float | None = None) -> None:
         since = time.monotonic() if since is None else since  # one moment for all, so that one fetch serves them
@@ -95,16 +128,32 @@ class Engine:
         """A callback is answered here, whether an event or a sweep found it, since the pass may wait for a remote."""
         tasks = self.world.workspace.refresh(files)
         try:
-            for task in tasks if any(file.parent.name == "callbacks" for file in files) else ():
-                if run := self._reconciler.answer_callback(task):
-                    self._finish(run)
-                    self.after_callback()
+            if any(file.parent.name == "callbacks" for file in files):
+                self._answer_callbacks(tasks)
         finally:
             self.request_all(tasks, force=False)
+
+    def _answer_callbacks(self, tasks: Iterable[str]) -> None:
+        leaders = {chain.leader.id for task in tasks if (chain := self.world.workspace.chain(task))}
+        for leader in sorted(leaders):
+            if self._reconciler.answer_callback(leader):
+                self.host.after_callback()
 
     def deliver(self, hurry: bool = False) -> None:
         for channel in self.world.outbox.channels():
             self.queue.put(channel, ("deliver", channel), partial(self._deliver, channel, hurry))
+
+    def set_timer(self, task: str, watch: Watch) -> None:
+        if watch.wake_at:
+            self.host.later(("wake", task), watch.wake_at - time.time(), partial(self._wake, task))
+
+    def report(self, error: Exception) -> None:
+        """Once for a fault that repeats, such as a full disk."""
+        if self._stopping or repr(error) == self.last_error:
+            return
+        self.last_error = repr(error)
+        is_expected = isinstance(error, OSError | sqlite3.Error)
+        log("error", "error", message=str(error), traceback=None if is_expected else traceback.format_exc())
 
     def stop(self) -> None:
         self.queue.close()
@@ -117,75 +166,64 @@ class Engine:
                 break
         self.api.close()
 
-    def _being_judged(self, task: str) -> bool:
-        with self._lock:
-            return task in self._wanted or task in self._judging
-
     def _run_pass(self, task: str) -> None:
         with self._lock:
-            since, force = self._wanted.pop(task, (time.monotonic(), False))
+            request = self._requests.pop(task, _Request(time.monotonic()))
             self._judging.add(task)
         try:
-            chain = self.world.workspace.chain(task, afresh=True)
-            if force or not chain or self.is_stale(chain):
-                if result := self._reconciler.reconcile(task, since):
-                    self._remember(*result)
-                else:
-                    self._forget(task)
+            leader = self._judge(task, request)
         except Overtaken as error:
             self.last_error = repr(error)
-            self.later(("wake", task), 0.2, partial(self.request, task))
+            self.host.later(("wake", task), _OVERTAKEN_PAUSE, partial(self.request, task))
             return
         except Exception:
-            self.later(("wake", task), self.world.config.poll_seconds, partial(self.request, task))
+            self.host.later(("wake", task), self.world.config.poll_seconds, partial(self.request, task))
             raise
         finally:
             self._judging.discard(task)
-        self.after_pass(chain.leader.id if chain else task)
+        self.host.after_pass(leader)
 
-    def _remember(self, run: Pass, watch: Watch) -> None:
-        leader = run.task.id
-        for task in run.chain.ids[:-1]:
+    def _judge(self, task: str, request: _Request) -> str:
+        """Returns the task that leads its chain."""
+        chain = self.world.workspace.chain(task, afresh=not request.is_forced)
+        if chain and not request.is_forced and not self.is_stale(chain):
+            return chain.leader.id
+        if judged := self._reconciler.reconcile(task, request.since):
+            self._remember(judged)
+            return judged.context.leader
+        self.watches.pop(task, None)
+        upkeep.forget(self.world, task)
+        self._write_files()
+        return task
+
+    def _remember(self, judged: Judged) -> None:
+        context = judged.context
+        for task in context.chain.ids[:-1]:
             self.watches.pop(task, None)
-        self.watches[leader] = watch
-        self._finish(run)
-        self.set_timer(leader, watch)
-
-    def set_timer(self, task: str, watch: Watch) -> None:
-        if watch.wake_at:
-            self.later(("wake", task), watch.wake_at - time.time(), partial(self._wake, task))
+        self.watches[context.leader] = judged.watch
+        self.set_timer(context.leader, judged.watch)
+        self._consultations.follow(judged)
+        target = judged.watch.target
+        if target and judged.outcome.state.pull.closed != context.state.pull.closed:
+            # A PR that is stacked on this one has a new standing, though nothing of its own has changed.
+            watches = self.watches.copy().items()
+            self.request_all(task for task, each in watches if each.target and each.target.base_branch == target.branch)
 
     def _wake(self, task: str) -> None:
         """What the last sweep saw is fresh enough, which spares a failing remote a request from each of its tasks."""
         self.request(task, time.monotonic() - self.world.config.poll_seconds)
 
-    def _finish(self, run: Pass) -> None:
+    def _write_files(self) -> None:
         if not self.world.dry_run:
             self.courier.write_files()
-        record.tell_the_log(run)
 
-    def _forget(self, task: str) -> None:
-        """Its handoff is gone. Only a complaint about a file ends with it; the rest waits for its return."""
-        self.watches.pop(task, None)
-        records = self.world.records
-        if task not in records.views([task]):
-            return
-        run = record.begin(self.world, Chain((Task(task),)))
-        run.board.answer(Topic.INPUT, [], task)
-        record.commit_departure(run)
-        self._finish(run)
-        log("unwatched", task=task, message="its handoff is gone")
+    def _being_judged(self, task: str) -> bool:
+        with self._lock:
+            return task in self._requests or task in self._judging
 
     def _deliver(self, channel: str, hurry: bool) -> None:
-        if (due_at := self.courier.deliver(channel, hurry, self._being_judged)) is not None:
-            self.later(("deliver", channel), due_at - time.time(), self.deliver)
+        due_at = self.courier.deliver(channel, hurry, self._being_judged)
+        if due_at is not None:
+            self.host.later(("deliver", channel), due_at - time.time(), self.deliver)
         while self.courier.changed:
             self.request(self.courier.changed.pop())
-
-    def report(self, error: Exception) -> None:
-        """Once for a fault that repeats, such as a full disk."""
-        if self._stopping or repr(error) == self.last_error:
-            return
-        self.last_error = repr(error)
-        expected = isinstance(error, OSError | sqlite3.Error)
-        log("error", "error", message=str(error), traceback=None if expected else traceback.format_exc())

@@ -7,10 +7,10 @@ import time
 from collections import defaultdict
 from functools import partial
 
-from anu_watcher.checks.context import target_of
 from anu_watcher.daemon.engine import Engine
 from anu_watcher.forges.github.api import GITHUB
 from anu_watcher.forges.remotes import source_name
+from anu_watcher.gather.target import target_of
 from anu_watcher.model.chain import Chain
 from anu_watcher.model.errors import Unavailable
 from anu_watcher.model.pull import Target

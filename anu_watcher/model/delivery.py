@@ -12,7 +12,7 @@ class Delivery:
     task_id: str
     channel: str
     payload: dict[str, Any]
-    slot: str | None = None  # a newer parcel takes the place of an unsent one in the same slot
+    slot: str | None = None  # a newer delivery takes the place of an unsent one in the same slot
     is_order: bool = False  # withdrawn when its authorization ends
     due_at: float = 0
     number: int = 0

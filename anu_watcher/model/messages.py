@@ -1,6 +1,6 @@
 """Markers and envelopes, as they are written."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -44,6 +44,15 @@ class Location(TypedDict):
     worktree_role: str
 
 
+class Order(TypedDict):
+    """The terms on which an agent works."""
+
+    authorization: str | None
+    budget: int | None  # changed lines of source
+    expected_files: list[str]
+    forbidden_paths: list[str]
+
+
 class Envelope(Location):
     """Asks someone to act."""
 
@@ -53,3 +62,6 @@ class Envelope(Location):
     to: Recipient
     markers: list[Marker]
     next_steps: list[str]
+    title: NotRequired[str | None]
+    pr_url: NotRequired[str | None]
+    order: NotRequired[Order | None]  # only to an agent

@@ -19,6 +19,8 @@ class Code(StrEnum):
     LANGUAGE = auto()
     SECOND_OPINION = auto()
     CHAIR_REPLIED = auto()
+    UNREAD_REVIEW = auto()
+    BEFORE_THE_ORDER = auto()
     ROUNDS_EXHAUSTED = auto()
     NO_AUTHORIZATION = auto()
 

@@ -9,6 +9,8 @@ from anu_watcher.model.reason import Reason
 
 
 class Named(StrEnum):
+    """An enum whose values are its names, in capitals."""
+
     @staticmethod
     def _generate_next_value_(name: str, start: int, count: int, last_values: list[Any]) -> str:
         return name
@@ -39,6 +41,11 @@ class Kind(Named):
     EVIDENCE_NOT_DURABLE = auto()
     LOCATION_METADATA_MISSING = auto()
     CALLBACK_ACCEPTED = auto()
+    CHECKS_FAILING = auto()
+    MERGE_CONFLICT = auto()
+    WORK_NOT_PUSHED = auto()
+    AGENT_ASKS = auto()
+    CHAIR_ANSWERED = auto()
     READY_TO_MERGE = auto()
     PR_CLOSED = auto()
     STALLED = auto()
@@ -63,14 +70,22 @@ RULE_OF: dict[str, int] = {
     Kind.CALLBACK_ACCEPTED: 4,
 }
 
+# These go to an agent only under an authorization, and are withdrawn when it ends.
+FIX_ORDERS = frozenset({Kind.EXPECTED_FILES_MICRO_FIX, Kind.CHECKS_FAILING, Kind.MERGE_CONFLICT})
+
 
 class Topic(Named):
-    """A question that one check answers. A topic that a pass leaves unanswered is unknown, and its conditions stay."""
+    """A question that one rule answers. A topic that a pass leaves unanswered is unknown, and its conditions stay."""
 
     HEAD = auto()
     FINDINGS = auto()
+    FIXED = auto()
+    UNREAD_REVIEWS = auto()
     WHOLE_DIFF = auto()
     HYGIENE = auto()
+    REPAIRS = auto()
+    PUSHED = auto()
+    ASKS = auto()
     READINESS = auto()
     SILENCE = auto()
     SOURCE = auto()
@@ -81,6 +96,9 @@ class Topic(Named):
 
 # The rest belong to a pull request, and so to the task that leads its chain.
 PER_TASK = frozenset({Topic.LOCATION, Topic.INPUT, Topic.DELIVERY})
+
+# A condition on any of these is something wrong with the work itself.
+OBJECTIONS = frozenset(Topic) - {Topic.READINESS, Topic.SILENCE, Topic.SOURCE, Topic.INPUT, Topic.DELIVERY}
 
 
 @dataclass(frozen=True)

@@ -1,56 +1,57 @@
-"""Addressing markers to someone, and turning markers and envelopes into parcels."""
+"""Addressing markers to someone, and turning markers and envelopes into deliveries."""
 
 import os
 import time
 from collections.abc import Iterator, Sequence
-from typing import Any, cast
+from typing import Any
 
-from anu_watcher.model.callback import Callback
-from anu_watcher.model.chain import Place
 from anu_watcher.model.config import Config, Hook, Recipient
 from anu_watcher.model.delivery import FILES, Delivery
-from anu_watcher.model.messages import Envelope, Location, Marker
-from anu_watcher.model.verdict import Kind
-from anu_watcher.outputs.next_steps import steps_for
+from anu_watcher.model.messages import Envelope, Location, Marker, Order
+from anu_watcher.model.status import View
+from anu_watcher.model.verdict import FIX_ORDERS, Kind
+from anu_watcher.outputs.orders import order_steps
+from anu_watcher.outputs.questions import questions
+
+_FOR_COLLECTOR = {
+    Kind.CALLBACK_ACCEPTED: "Collect the task's result.",
+    Kind.PR_CLOSED: "The PR is closed: the handoff and the worktree may be removed.",
+    Kind.WORKTREE_CONTEXT_MISMATCH: "Do not collect yet. Finish again in the task's worktree, on its branch.",
+    Kind.EVIDENCE_NOT_DURABLE: "Do not collect yet. Put the evidence in a lasting folder, and send a new callback.",
+    Kind.LOCATION_METADATA_MISSING: "Do not collect yet. Send a new callback with `anu-watcher envelope write`.",
+    Kind.WORK_NOT_PUSHED: "Keep the worktree: it holds work that is not in the PR.",
+}
 
 
-def new_id() -> str:
-    """Ids sort by time."""
-    return f"{time.time_ns() // 1000:013x}{os.urandom(2).hex()}"
-
-
-def location_of(config: Config, place: Place | None, role: str, head: str | None, claims: Callback | None) -> Location:
-    """Where the task belongs, overlaid with what a callback claimed."""
-    worktree = place.worktree if place else str(config.workspace)
-    location = Location(
-        execution_cwd=worktree,
-        target_worktree=worktree,
-        artifact_root=str(config.workspace / "memory"),
-        git_branch=place.branch if place else "",
-        git_head=head,
-        report_path=None,
-        decision_path=None,
-        verification_commands=[],
-        finish_task_cwd=worktree,
-        goal_assertion_cwd=worktree,
-        worktree_role=role,
-    )
-    claimed = {name: value for name, value in (vars(claims) if claims else {}).items() if name in location and value}
-    return cast(Location, {**location, **claimed})
-
-
-def envelope(task: str, to: Recipient, markers: Sequence[Marker], location: Location, budget: int | None) -> Envelope:
-    steps = steps_for(to, task, markers, budget)
+def envelope(
+    task: str, view: View, to: Recipient, markers: Sequence[Marker], location: Location, order: Order | None
+) -> Envelope:
+    if order:
+        steps = order_steps(task, view["title"], markers, location, order)
+    elif to == "collector":
+        steps = [_FOR_COLLECTOR[marker["kind"]] for marker in markers]
+    else:
+        steps = list(dict.fromkeys(str(option) for each in questions(task, markers) for option in each.options))
     return Envelope(
-        schema_version=1, id=new_id(), task_id=task, to=to, markers=list(markers), next_steps=steps, **location
+        schema_version=1,
+        id=f"{time.time_ns() // 1000:013x}{os.urandom(2).hex()}",  # ids sort by time
+        task_id=task,
+        title=view["title"],
+        pr_url=view["pr_url"],
+        to=to,
+        markers=list(markers),
+        next_steps=steps,
+        order=order,
+        **location,
     )
 
 
 def hook_channels(config: Config) -> dict[str, Hook]:
-    """Named by position, so that a parcel outlives the mending of a hook's command."""
+    """Named by position, so that a delivery outlives the mending of a hook's command."""
     channels: dict[str, Hook] = {}
     for hook in config.hooks:
-        channels[f"{hook.to} hook {1 + sum(other.to == hook.to for other in channels.values())}"] = hook
+        earlier = sum(other.to == hook.to for other in channels.values())
+        channels[f"{hook.to} hook {earlier + 1}"] = hook
     return channels
 
 
@@ -58,20 +59,23 @@ def notify_channels(config: Config) -> dict[str, str]:
     return {f"notify URL {number}": url for number, url in enumerate(config.notify.urls, 1)}
 
 
-def file_parcel(task: str, folder: str, name: str, content: Any, is_order: bool = False) -> Delivery:
+def file_delivery(task: str, folder: str, name: str, content: Any, is_order: bool = False) -> Delivery:
     return Delivery(task, FILES, {"folder": folder, "name": f"{name}.json", "content": content}, is_order=is_order)
 
 
-def marker_parcel(marker: Marker) -> Delivery:
-    return file_parcel(marker["task_id"], "events", f"{marker['task_id']}.{marker['kind']}.{marker['id']}", marker)
+def marker_delivery(marker: Marker) -> Delivery:
+    task = marker["task_id"]
+    return file_delivery(task, "events", f"{task}.{marker['kind']}.{marker['id']}", marker)
 
 
-def envelope_parcels(config: Config, sealed: Envelope, now: float) -> Iterator[Delivery]:
-    task, to = sealed["task_id"], sealed["to"]
-    is_order = to == "agent" and any(marker["kind"] == Kind.EXPECTED_FILES_MICRO_FIX for marker in sealed["markers"])
-    yield file_parcel(task, "envelopes", f"{task}.{sealed['id']}", sealed, is_order)
+def envelope_deliveries(config: Config, sealed: Envelope, now: float) -> Iterator[Delivery]:
+    task = sealed["task_id"]
+    to = sealed["to"]
+    is_order = to == "agent" and any(marker["kind"] in FIX_ORDERS for marker in sealed["markers"])
+    yield file_delivery(task, "envelopes", f"{task}.{sealed['id']}", sealed, is_order)
     for channel, hook in hook_channels(config).items():
         if hook.to == to:
             yield Delivery(task, channel, dict(sealed), is_order=is_order)
-    for channel in notify_channels(config) if to == "chair" else ():
-        yield Delivery(task, channel, dict(sealed), due_at=now + config.notify.burst_seconds)
+    if to == "chair":
+        for channel in notify_channels(config):
+            yield Delivery(task, channel, dict(sealed), due_at=now + config.notify.burst_seconds)

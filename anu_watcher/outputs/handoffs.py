@@ -13,7 +13,6 @@ from anu_watcher.model.config import Folders
 from anu_watcher.model.errors import InputError, Overtaken
 from anu_watcher.model.handoff import MAX_HANDOFF_BYTES
 from anu_watcher.model.handoff_keys import name_in
-from anu_watcher.model.memory import Step
 from anu_watcher.model.text import escape_controls, to_json
 from anu_watcher.system.files import parse_json, read_file, write_file
 
@@ -88,14 +87,3 @@ def _replace(file: Path, judged: bytes, text: str) -> bytes:
         # The last look comes right before the rename, for the sake of writers that take no lock.
         write_file(file, text, like=status, before_rename=confirm)
     return text.encode()
-
-
-def set_head(document: Document, task: str, steps: Sequence[Step]) -> None:
-    """Also puts back the history that an old copy lost."""
-    document["head_sha"] = steps[-1].new
-    history = document.get("head_sha_history") or []
-    recorded = [(entry.get("from"), entry.get("to"), entry.get("at")) for entry in history]
-    advances = (step for step in steps if step.task_id == task and step.is_advance)
-    if lost := [step for step in advances if (step.old, step.new, step.at) not in recorded]:
-        entries = ({"from": step.old, "to": step.new, "at": step.at, "authority": step.authority} for step in lost)
-        document["head_sha_history"] = [*history, *entries]

@@ -1,1 +1,5 @@
-"""The four rules and what they share. They do no I/O and read no clock: facts go in, verdicts come out."""
+"""One folder a rule. Rules do no I/O, read no clock and change nothing: facts go in, verdicts and new state come out.
+
+`findings/`, `head/`, `hygiene/` and `location/` are Rules 1 to 4, and `readiness/` proves a task ready. They share
+`authorization/`, the diff judge in `diff/`, its `cues/`, and `secrets`.
+"""

@@ -1,8 +1,10 @@
-"""What the rules need to know about commits, asked of a mirror."""
+"""What the rules need to know about commits."""
 
 import re
+from collections import Counter
 
 from anu_watcher.model.change import Change
+from anu_watcher.model.merge import OwnChange
 from anu_watcher.system.git import Git
 
 
@@ -12,27 +14,44 @@ class Tangled(Exception):
 
 def fork_point(git: Git, base: str, head: str) -> str:
     """The merge base. For unrelated histories it is the empty tree, so that everything counts as new."""
-    return next(iter(git.merge_bases(base, head)), None) or git.ask("hash-object", "-w", "-t", "tree", "--stdin").text
+    if bases := git.merge_bases(base, head):
+        return bases[0]
+    return git.ask("hash-object", "-t", "tree", "--stdin").text
 
 
-def pr_diff(git: Git, base: str, head: str) -> dict[str, Change]:
-    return {change.path: change for change in git.changes(fork_point(git, base, head), head)}
+def pr_diff(git: Git, base: str, head: str, count_lines: bool = False) -> dict[str, Change]:
+    return {change.path: change for change in git.changes(fork_point(git, base, head), head, count_lines)}
 
 
-def merges_base(git: Git, base: str, old: str, new: str) -> bool:
-    return git.merge_bases(base, old) != git.merge_bases(base, new)
+def own_change(git: Git, base: str, old: str, new: str, old_fork: str | None = None) -> OwnChange:
+    """`new` against a merge of `old` and the base. This sees edits inside a merge, and `merge -s ours`.
+
+    With `old_fork`, the merge carries over only what `old` changed since that commit, as a rebase does.
+    """
+    forks = git.merge_bases(base, new)
+    old_forks = [old_fork] if old_fork else git.merge_bases(base, old)
+    if forks == old_forks:
+        return OwnChange(tuple(git.changes(old, new, count_lines=True)))
+    if len(forks) != 1:
+        raise Tangled(f"the head has {len(forks)} merge bases with the base branch")
+    merge = git.merge(old, forks[0], attributes_from=base, fork=old_fork)
+    if "." in merge.conflicts:
+        raise Tangled("merging the base conflicts in the layout of the tree")
+    changes = git.changes(merge.tree, new, count_lines=True)
+    return OwnChange(tuple(c for c in changes if c.path not in merge.conflicts), merge.conflicts, merges_base=True)
 
 
-def own_change(git: Git, base: str, old: str, new: str) -> list[Change]:
-    """`new` against a clean merge of `old` and the base. This sees edits inside a merge, and `merge -s ours`."""
-    if merges_base(git, base, old, new):
-        if len(bases := git.merge_bases(base, new)) != 1:
-            raise Tangled(f"the head has {len(bases)} merge bases with the base branch")
-        merge = git.run("merge-tree", "--write-tree", "--name-only", "--no-messages", old, bases[0], fine=(0, 1))
-        old, *conflicts = merge.text.split("\n")
-        if merge.status:
-            raise Tangled(f"merging the base conflicts in {', '.join(conflicts) or 'the tree'}")
-    return git.changes(old, new, count_lines=True)
+def conflicts(git: Git, base: str, head: str) -> tuple[str, ...]:
+    """The files in which merging the head into the base would conflict."""
+    if git.merge_bases(base, head) in ([base], [head]):
+        return ()
+    return git.merge(head, base, attributes_from=base).conflicts
+
+
+def lines_in_neither(git: Git, parents: tuple[str, str], merge: str, path: str) -> int:
+    """How many lines of the file a merge has that neither parent does."""
+    ours, theirs = (Counter(re.findall(rb"(?m)^\+(?!\+\+ ).*", _patch(git, each, merge, path))) for each in parents)
+    return (ours & theirs).total()
 
 
 def paths_touched(git: Git, base: str, old: str, new: str) -> set[str]:
@@ -41,23 +60,16 @@ def paths_touched(git: Git, base: str, old: str, new: str) -> set[str]:
     return set(filter(None, listing.text.split("\0")))
 
 
-def same_diff(git: Git, base: str, one: str, other: str) -> bool:
-    """Whether two heads make the same edits to their bases, wherever the lines now lie."""
-
-    def edits(head: str) -> bytes:
-        patch = git.ask("diff-tree", "-p", "-U0", "--binary", "--no-renames", fork_point(git, base, head), head).output
-        return re.sub(rb"(?m)^(index |@@ ).*", b"", patch)
-
-    return edits(one) == edits(other)
-
-
-def touches(git: Git, old: str, new: str, path: str, lines: tuple[int, int] | None) -> bool:
+def touches(git: Git, old: str, new: str, path: str, lines: tuple[int, int]) -> bool:
     """Whether the file changed at or right beside these lines of `old`."""
-    patch = git.ask("diff-tree", "-p", "-U0", "--no-renames", old, new, "--", path).output
-    if not lines:
-        return bool(patch)
-    for start, length in re.findall(rb"(?m)^@@ -(\d+)(?:,(\d+))?", patch):
-        first, size = int(start), int(length or 1)
-        if first <= lines[1] and (first + size - 1 if size else first + 1) >= lines[0]:
+    for start, length in re.findall(rb"(?m)^@@ -(\d+)(?:,(\d+))?", _patch(git, old, new, path)):
+        first = int(start)
+        size = int(length or 1)
+        last = first + size - 1 if size else first + 1  # an insertion lies between two lines
+        if first <= lines[1] and last >= lines[0]:
             return True
     return False
+
+
+def _patch(git: Git, old: str, new: str, path: str) -> bytes:
+    return git.ask("diff-tree", "-p", "-U0", "--no-renames", old, new, "--", path).output

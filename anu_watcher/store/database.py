@@ -1,10 +1,12 @@
 """The database file: its schema, its transactions, and what happens when it is damaged."""
 
+import json
 import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 from threading import RLock
 from typing import Any
@@ -14,28 +16,16 @@ from anu_watcher.system.files import signature
 
 NAME = "state.db"
 
-# One script for each schema version. A released script never changes: add another.
-MIGRATIONS = (
-    """
-    CREATE TABLE tasks (
-        task_id TEXT PRIMARY KEY, watched INTEGER NOT NULL, changed_at REAL NOT NULL,
-        view TEXT NOT NULL, place TEXT, watch TEXT, callback TEXT, intents TEXT, memory TEXT
-    );
-    CREATE TABLE conditions (task_id TEXT NOT NULL, topic TEXT NOT NULL, data TEXT NOT NULL);
-    CREATE INDEX conditions_of_task ON conditions (task_id);
-    CREATE INDEX conditions_on_topic ON conditions (topic);
-    CREATE TABLE timeline (number INTEGER PRIMARY KEY, task_id TEXT NOT NULL, at REAL NOT NULL, entry TEXT NOT NULL);
-    CREATE INDEX timeline_of_task ON timeline (task_id);
-    CREATE TABLE decisions (number INTEGER PRIMARY KEY AUTOINCREMENT, task_id TEXT NOT NULL, data TEXT NOT NULL);
-    CREATE TABLE outbox (
-        number INTEGER PRIMARY KEY AUTOINCREMENT, task_id TEXT NOT NULL, channel TEXT NOT NULL, slot TEXT UNIQUE,
-        is_order INTEGER NOT NULL, due_at REAL, attempts INTEGER NOT NULL DEFAULT 0, failure TEXT, payload TEXT NOT NULL
-    );
-    CREATE INDEX outbox_of_task ON outbox (task_id);
-    CREATE INDEX outbox_on_channel ON outbox (channel);
-    CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-    """,
-)
+SCHEMA_VERSION = 2
+_BUSY_SECONDS = 30
+AMONG = "task_id IN (SELECT value FROM json_each(?))"
+
+
+def encode(value: object) -> str | None:
+    """As JSON, with dataclasses as objects."""
+    if value is None:
+        return None
+    return json.dumps(value, default=vars, separators=(",", ":"))
 
 
 class Database:
@@ -48,8 +38,16 @@ class Database:
 
     @classmethod
     def if_any(cls, path: Path) -> "Database":
-        """For a reader, which must not create one."""
-        return cls(path if path.exists() else None)
+        """For a reader, which must neither create the file nor migrate it: an older daemon may still be using it."""
+        if not path.exists():
+            return cls(None)
+        if schema_version(path) >= SCHEMA_VERSION:
+            return cls(path)
+        copy = cls(None)
+        with closing(sqlite3.connect(path, _BUSY_SECONDS)) as original:
+            original.backup(copy._connection)
+        copy._migrate()
+        return copy
 
     @classmethod
     def open_or_replace(cls, path: Path) -> "Database":
@@ -73,7 +71,9 @@ class Database:
     def replace_if_lost(self) -> bool:
         """Starts afresh if the file was damaged, removed or swapped while we ran."""
         with self.lock:
-            if not self.path or not (self._damaged or _inode(self.path) != self._inode):
+            if not self.path:
+                return False
+            if not self._damaged and _inode(self.path) == self._inode:
                 return False
             self.close()
             _set_aside(self.path)
@@ -105,7 +105,9 @@ class Database:
     def _connect(self) -> None:
         if self.path:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._connection = sqlite3.connect(self.path or ":memory:", 30, isolation_level=None, check_same_thread=False)
+        self._connection = sqlite3.connect(
+            self.path or ":memory:", _BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
         self._damaged = False
         try:
             self._migrate()
@@ -116,16 +118,21 @@ class Database:
 
     def _migrate(self) -> None:
         self.rows("PRAGMA synchronous = FULL")
-        if self.rows("PRAGMA user_version") == [(len(MIGRATIONS),)]:
+        if self.rows("PRAGMA user_version") == [(SCHEMA_VERSION,)]:
             return
         self.rows("PRAGMA journal_mode = WAL")
         with self.transaction():
             [(version,)] = self.rows("PRAGMA user_version")
-            if version > len(MIGRATIONS):
+            if version > SCHEMA_VERSION:
                 raise InputError(f"has schema version {version}, from a newer anu-watcher; upgrade", self.path or "")
-            for statement in ";".join(MIGRATIONS[version:]).split(";"):
-                self.rows(statement)
-            self.rows(f"PRAGMA user_version = {len(MIGRATIONS)}")
+            for number in range(version + 1, SCHEMA_VERSION + 1):
+                import_module(f"anu_watcher.store.migrations.schema_{number}").migrate(self)
+            self.rows(f"PRAGMA user_version = {SCHEMA_VERSION}")
+
+
+def schema_version(path: Path) -> int:
+    with closing(sqlite3.connect(path, _BUSY_SECONDS)) as connection:
+        return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
 def _is_damage(error: sqlite3.DatabaseError) -> bool:

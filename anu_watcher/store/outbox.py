@@ -1,21 +1,26 @@
-"""Parcels that wait to be delivered."""
+"""Deliveries that wait to be sent."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection
 
 from anu_watcher.model.delivery import Delivery
-from anu_watcher.store.database import Database
-from anu_watcher.store.records import AMONG, encode
+from anu_watcher.store.database import AMONG, Database, encode
 
 
 class Outbox:
     def __init__(self, database: Database) -> None:
         self._rows = database.rows
 
-    def add(self, parcel: Delivery) -> None:
+    def add(self, delivery: Delivery) -> None:
         self._rows(
             "REPLACE INTO outbox (task_id, channel, slot, is_order, due_at, payload) VALUES (?, ?, ?, ?, ?, ?)",
-            *(parcel.task_id, parcel.channel, parcel.slot, parcel.is_order, parcel.due_at, encode(parcel.payload)),
+            delivery.task_id,
+            delivery.channel,
+            delivery.slot,
+            delivery.is_order,
+            delivery.due_at,
+            encode(delivery.payload),
         )
 
     def channels(self) -> list[str]:
@@ -23,26 +28,29 @@ class Outbox:
 
     def waiting(self, channel: str) -> list[Delivery]:
         """Oldest first, without those that were given up."""
-        columns = "task_id, payload, slot, is_order, due_at, number, attempts"
-        rows = self._rows(
-            f"SELECT {columns} FROM outbox WHERE channel = ? AND due_at IS NOT NULL ORDER BY number", channel
-        )
-        return [Delivery(task, channel, json.loads(payload), *rest) for task, payload, *rest in rows]
+        sql = """SELECT task_id, payload, slot, is_order, due_at, number, attempts FROM outbox
+            WHERE channel = ? AND due_at IS NOT NULL ORDER BY number"""
+        return [
+            Delivery(task, channel, json.loads(payload), *rest) for task, payload, *rest in self._rows(sql, channel)
+        ]
 
-    def holds(self, parcel: Delivery) -> bool:
-        return bool(self._rows("SELECT 1 FROM outbox WHERE number = ?", parcel.number))
+    def holds(self, delivery: Delivery) -> bool:
+        return bool(self._rows("SELECT 1 FROM outbox WHERE number = ?", delivery.number))
 
-    def remove(self, parcel: Delivery) -> None:
-        self._rows("DELETE FROM outbox WHERE number = ?", parcel.number)
+    def remove(self, delivery: Delivery) -> None:
+        self._rows("DELETE FROM outbox WHERE number = ?", delivery.number)
 
-    def retry_at(self, parcel: Delivery, due_at: float | None, attempts: int, failure: str | None) -> None:
+    def retry_at(self, delivery: Delivery, due_at: float | None, attempts: int, failure: str | None) -> None:
         sql = "UPDATE outbox SET due_at = ?, attempts = ?, failure = coalesce(?, failure) WHERE number = ?"
-        self._rows(sql, due_at, attempts, encode(failure), parcel.number)
+        self._rows(sql, due_at, attempts, encode(failure), delivery.number)
 
-    def failures(self, task: str) -> dict[str, str]:
-        """For each channel that has used up its quick attempts: the cause."""
-        rows = self._rows("SELECT channel, failure FROM outbox WHERE task_id = ? AND failure IS NOT NULL", task)
-        return {channel: json.loads(failure) for channel, failure in rows}
+    def failures(self, tasks: Collection[str]) -> dict[str, dict[str, str]]:
+        """For each task, and each channel that has used up its quick attempts: the cause."""
+        sql = f"SELECT task_id, channel, failure FROM outbox WHERE failure IS NOT NULL AND {AMONG}"
+        failures: dict[str, dict[str, str]] = defaultdict(dict)
+        for task, channel, failure in self._rows(sql, encode(tasks)):
+            failures[task][channel] = json.loads(failure)
+        return failures
 
     def retry_now(self, tasks: Collection[str]) -> None:
         self._rows(f"UPDATE outbox SET due_at = 0 WHERE attempts AND {AMONG}", encode(tasks))

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from anu_watcher.checks.context import target_of
 from anu_watcher.daemon import running
 from anu_watcher.daemon.doctor import machine, remotes, tasks
 from anu_watcher.daemon.doctor.result import Result, problem
 from anu_watcher.daemon.engine import Engine
+from anu_watcher.gather.target import target_of
 from anu_watcher.model.config import Config
 from anu_watcher.model.errors import InputError
 

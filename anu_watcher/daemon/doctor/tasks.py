@@ -3,14 +3,14 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from anu_watcher.daemon.doctor.result import Result, ok, problem, unavailable, warning
+from anu_watcher.gather.location import checkout_at
 from anu_watcher.model.chain import Chain, Task
 from anu_watcher.model.config import INPUT_FOLDERS, Config
 from anu_watcher.model.errors import Unavailable
 from anu_watcher.model.text import count, nfc, shell_word
 from anu_watcher.model.validation import nearest
-from anu_watcher.rules.location import checkout_faults
+from anu_watcher.rules.location.decide import checkout_faults
 from anu_watcher.sources.push_guard import lost_guard
-from anu_watcher.sources.whereabouts import checkout_at
 from anu_watcher.sources.worktree import Worktree
 
 

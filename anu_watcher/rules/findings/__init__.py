@@ -1,1 +1,15 @@
-"""Rule 1."""
+"""Rule 1, GEMINI_FINDING_CLASSIFIER: which findings an agent may fix unattended, and when each is over.
+
+1. A finding is a *micro-fix* unless there is a reason against it: its severity, its path, its words or its code
+   (`classifier.py`), the second opinion, or a reply from the chair. Reasons only grow: an edit or a deletion makes
+   nothing safer.
+2. A finding with a reason goes to the chair, and only the chair ends it: by dismissing it, by resolving it, or by
+   approving it, which waives the reasons that the chair saw and orders the fix.
+3. Micro-fixes go to the agent in one order, if a round pays for it, and otherwise to the chair.
+4. A micro-fix is over when its thread is resolved. One with no thread, or that the chair approved, also needs a push.
+5. Resolving is only the agent's word. HIGH findings whose file no accepted push has touched go to the chair.
+6. The whole PR stays within the task, and no commit of it holds a secret (`whole_diff.py`).
+
+`facts.py` is what `gather/findings.py` reads for it, `state.py` follows each finding as a *case*, `decide.py` is
+points 1 to 5, and `verdicts.py` puts the answers into words.
+"""

@@ -1,0 +1,37 @@
+"""How each task of a chain is shown."""
+
+from collections import defaultdict
+
+from anu_watcher.decide.context import Context
+from anu_watcher.decide.outcome import Outcome
+from anu_watcher.model.status import Condition, View, is_with_agent, state_of
+from anu_watcher.model.verdict import Topic
+
+
+def views_of(outcome: Outcome, context: Context) -> list[View]:
+    """An earlier task of a chain stands as its leader does, unless it has trouble of its own."""
+    leader = context.leader
+    view = outcome.view.copy()
+    view["head_sha"] = outcome.state.head.accepted
+    view["failed"] = _has_failed(outcome, leader)
+    if context.chain.readable:
+        view["rounds_left"] = context.allowance(outcome.state.rounds).rounds_left
+
+    own: dict[str, list[Condition]] = defaultdict(list)
+    for condition in outcome.conditions:
+        own[leader if condition["topic"] == Topic.INPUT else condition["task_id"]].append(condition)
+    shared_state = state_of(view, own[leader])
+    views: list[View] = []
+    for task in context.chain.ids[:-1]:
+        state = state_of(view, [*own[leader], *own[task]]) if own[task] else shared_state
+        views.append({**view, "task_id": task, "led_by": leader, "state": state, "failed": False, "proofs": []})
+    views.append({**view, "task_id": leader, "led_by": None, "state": state_of(view, outcome.conditions)})
+    return views
+
+
+def _has_failed(outcome: Outcome, task: str) -> bool:
+    """Not while the agent has its try at finishing again."""
+    last = outcome.callbacks.get(task)
+    if not last or not last.has_failed or outcome.state.pull.closed:
+        return False
+    return not any(each["topic"] == Topic.LOCATION and is_with_agent(each) for each in outcome.conditions)

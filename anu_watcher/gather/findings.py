@@ -1,0 +1,138 @@
+"""Rule 1's facts: what is posted, what each new finding says, and which ones a push has touched."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cache
+from threading import Lock
+
+from cachetools import LRUCache, cached
+
+from anu_watcher.decide.context import Context
+from anu_watcher.gather.world import World
+from anu_watcher.model.finding import Finding
+from anu_watcher.model.findings_file import FindingsFile
+from anu_watcher.model.pull import Pull
+from anu_watcher.model.reason import Code, Reason, Tier
+from anu_watcher.model.text import digest
+from anu_watcher.rules import secrets
+from anu_watcher.rules.findings.facts import Classification, FindingsFacts
+from anu_watcher.rules.findings.state import Case, version_of
+from anu_watcher.sources import history
+from anu_watcher.sources.classification import Checkouts
+from anu_watcher.system.git import Git
+
+
+def gather_findings(world: World, context: Context, git: Git, pull: Pull) -> FindingsFacts:
+    for task in context.chain.tasks:
+        if task.findings_version and not task.findings_file:
+            raise task.problems[0]
+    cases = context.state.findings.cases
+    baseline = pull.head
+    if context.accepted and (context.state.head.was_pushed or git.commit(context.accepted)):
+        baseline = context.accepted
+
+    posted = posted_findings(context, pull)
+    classified = {
+        key: _classify(
+            world, context, finding, Checkouts(git, _commit_of(finding, cases.get(key), git, pull), baseline)
+        )
+        for key, finding in posted.items()
+        if key not in cases or cases[key].version != version_of(finding)
+    }
+    new = [
+        Case(replace(posted[key], commit=each.commit), each.version)
+        for key, each in classified.items()
+        if key not in cases
+    ]
+    file_touched, lines_touched = _touched([*cases.values(), *new], git, pull.base, baseline)
+    paths = {case.finding.path for case in (*cases.values(), *new)}
+    return FindingsFacts(
+        baseline,
+        posted,
+        classified,
+        path_reasons={path: tuple(world.classifier.judge.path_reasons(path, context.scope)) for path in paths},
+        file_touched=file_touched,
+        lines_touched=lines_touched,
+        opinions=_opinions(world, context),
+    )
+
+
+def posted_findings(context: Context, pull: Pull) -> dict[str, Finding]:
+    """By trusted reviewers, in findings files, and in the threads that the chair has forwarded."""
+    state = context.state.findings
+    posted = {finding.key: finding for finding in pull.findings}
+    for task in context.chain.tasks:
+        if task.findings_file:
+            posted |= _in_file(task.id, task.findings_file)
+    for thread in pull.other_threads:
+        if thread.key in state.cases:  # what the chair forwarded stands, whatever its author makes of it later
+            posted[thread.key] = replace(thread, body=state.cases[thread.key].finding.body)
+        elif state.forwarded.get(thread.key) == version_of(thread):
+            posted[thread.key] = thread
+    return posted
+
+
+@cached(LRUCache(maxsize=512), key=lambda task, file: (task, file.version), lock=Lock())
+def _in_file(task: str, file: FindingsFile) -> dict[str, Finding]:
+    """A reviewer may number each review from 1, so an id with new words is a new finding."""
+    keyed = ((f"{task} {digest(entry.id, entry.path, entry.body.split())}", entry) for entry in file.findings)
+    return {key: replace(entry.finding(key), commit=file.head_sha) for key, entry in keyed}
+
+
+def _commit_of(finding: Finding, case: Case | None, git: Git, pull: Pull) -> str:
+    named = case.finding.commit if case else finding.commit
+    if not named or pull.head.startswith(named):
+        return pull.head
+    return git.commit(named) or pull.head
+
+
+def _classify(world: World, context: Context, finding: Finding, code: Checkouts) -> Classification:
+    version = version_of(finding)
+    reasons = []
+    if any(value in finding.body for value in context.secrets):
+        # Reasons quote the comment and cut it short, so the value is masked while it is still whole.
+        finding = replace(finding, body=secrets.mask(finding.body, context.secrets))
+        detail = f"{Tier.BLOCKING}: the comment quotes a secret that is in the PR"
+        reasons.append(Reason(Code.CREDENTIAL, detail, finding.path, tier=Tier.BLOCKING))
+    severity, found = world.classifier.classify(finding, context.scope, code)
+    return Classification(version, code.reviewed, severity, (*reasons, *found))
+
+
+def _touched(cases: Iterable[Case], git: Git, base: str, accepted: str) -> tuple[frozenset[str], frozenset[str]]:
+    """The findings whose file, and those whose lines, the agent's own accepted changes have touched since."""
+
+    @cache
+    def changed_since(commit: str) -> set[str]:
+        if commit == accepted or not git.commit(commit) or git.is_ancestor(accepted, commit):
+            return set()
+        try:
+            return history.own_change(git, base, commit, accepted).paths
+        except history.Tangled:
+            return {change.path for change in git.changes(commit, accepted)}
+
+    files = set()
+    lines = set()
+    for case in filter(_awaits_a_push, cases):
+        finding = case.finding
+        since = case.approved_at or finding.commit
+        if not since or finding.path not in changed_since(since):
+            continue
+        files.add(finding.key)
+        # Lines are numbered as in the reviewed commit, and mean nothing in any other.
+        if (
+            since != finding.commit
+            or not finding.lines
+            or history.touches(git, since, accepted, finding.path, finding.lines)
+        ):
+            lines.add(finding.key)
+    return frozenset(files), frozenset(lines)
+
+
+def _awaits_a_push(case: Case) -> bool:
+    if case.addressed or case.dismissed:
+        return False
+    return not (case.file_touched and case.finding.resolved and not case.reasons)
+
+
+def _opinions(world: World, context: Context) -> Mapping[str, tuple[Reason, ...]] | None:
+    return world.opinions.of(context.state.key) if world.asks_second_opinion else None

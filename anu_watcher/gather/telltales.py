@@ -1,0 +1,42 @@
+"""The local files whose change calls for another pass, and the folders in which their events arrive."""
+
+import os
+from dataclasses import dataclass, field
+
+from anu_watcher.decide.callbacks import newest_callbacks
+from anu_watcher.decide.context import Context
+from anu_watcher.gather.location import evidence_paths
+from anu_watcher.model.chain import Chain
+from anu_watcher.sources.worktree import Worktree
+from anu_watcher.system.files import signature
+
+
+@dataclass(frozen=True)
+class Telltales:
+    """They are taken before what they stand for is read, so that no change can slip between the two."""
+
+    files: dict[str, str] = field(default_factory=dict)  # path: signature
+    folders: dict[str, bool] = field(default_factory=dict)  # whether to look below it
+
+
+def of_a_push(chain: Chain) -> dict[str, str]:
+    place = chain.leader.place
+    worktree = Worktree.at(place.worktree) if place else None
+    if not place or not worktree:
+        return {}
+    file = worktree.push_telltale(place.branch)
+    return {str(file): signature(file)}
+
+
+def of_locations(context: Context, of_push: dict[str, str]) -> Telltales:
+    place = context.chain.leader.place
+    if not place or context.state.pull.closed:  # a closed task's worktree and evidence may go
+        return Telltales(of_push)
+    callbacks = (last.received.callback for last in newest_callbacks(context).values())
+    files = {path for callback in callbacks for path in evidence_paths(callback).values()}
+    files.add(os.path.join(place.worktree, ".git"))
+    folders = {os.path.dirname(place.worktree): False}
+    if worktree := Worktree.at(place.worktree):
+        files.add(str(worktree.git_dir / "HEAD"))
+        folders |= {str(folder): below for folder, below in worktree.event_folders().items()}
+    return Telltales({file: signature(file) for file in files} | of_push, folders)

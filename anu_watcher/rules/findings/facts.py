@@ -1,0 +1,30 @@
+"""What Rule 1 needs to know."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from anu_watcher.model.finding import Finding
+from anu_watcher.model.reason import Reason
+
+
+@dataclass(frozen=True)
+class Classification:
+    """What one version of a finding says."""
+
+    version: str
+    commit: str  # the one that it is about
+    severity: str | None
+    reasons: tuple[Reason, ...] = ()
+
+
+@dataclass(frozen=True)
+class FindingsFacts:
+    """Findings are known by their keys."""
+
+    baseline: str  # the accepted head, or the PR's while pushes are free
+    posted: Mapping[str, Finding] = field(default_factory=dict)
+    classified: Mapping[str, Classification] = field(default_factory=dict)  # those that are new or edited
+    path_reasons: Mapping[str, tuple[Reason, ...]] = field(default_factory=dict)
+    file_touched: frozenset[str] = frozenset()  # by an accepted push since the finding, or since its approval
+    lines_touched: frozenset[str] = frozenset()
+    opinions: Mapping[str, tuple[Reason, ...]] | None = None  # those that have come; None if none is asked for

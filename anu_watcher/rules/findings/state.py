@@ -1,0 +1,172 @@
+"""What Rule 1 remembers: each finding's history."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+from anu_watcher.model.change import Leak
+from anu_watcher.model.finding import Finding
+from anu_watcher.model.reason import Code, Reason
+from anu_watcher.model.text import digest, excerpt
+from anu_watcher.rules import secrets
+from anu_watcher.rules.authorization.waivers import Waiver
+from anu_watcher.rules.findings.facts import Classification, FindingsFacts
+
+_QUOTED = 8000  # characters of a comment that are kept
+_REPLIES = 10
+_QUOTED_REPLY = 2000
+
+
+@dataclass(frozen=True)
+class Case:
+    finding: Finding  # with secrets masked
+    version: str
+    reasons: tuple[Reason, ...] = ()
+    replies_version: str = ""
+    vetted: bool = False  # by the second opinion
+    approved: tuple[str, ...] | None = None  # the labels of the waivers that the chair gave
+    approved_at: str | None = None  # the accepted head then; only later pushes can answer it
+    dismissed: bool = False
+    ordered_under: str | None = None  # an authorization
+    was_ordered: bool = False
+    out_of_rounds: bool = False
+    file_touched: bool = False
+    addressed: bool = False  # an accepted push has touched its lines
+    gone: bool = False
+
+    @property
+    def is_over(self) -> bool:
+        """For a micro-fix."""
+        finding = self.finding
+        if finding.origin == "file" and self.gone:
+            return True
+        if finding.resolved_by_reviewer:
+            return True
+        if finding.origin == "review_body" or (self.gone and not finding.resolved):
+            return self.addressed
+        if self.approved is not None:
+            return finding.resolved and self.file_touched
+        return finding.resolved
+
+    def with_approval(self, labels: Collection[str], accepted: str | None) -> "Case":
+        approved = tuple(sorted({*(self.approved or ()), *labels}))
+        reopened = replace(self.withdrawn(), file_touched=False, addressed=False)
+        return replace(reopened, approved=approved, approved_at=accepted)
+
+    def with_dismissal(self) -> "Case":
+        return replace(self, dismissed=True)
+
+    def withdrawn(self) -> "Case":
+        """Neither ordered nor approved."""
+        return replace(self, approved=None, ordered_under=None, was_ordered=False, out_of_rounds=False)
+
+    def is_approved(self, reason: Reason) -> bool:
+        return Waiver.of(reason).label in (self.approved or ())
+
+
+@dataclass(frozen=True)
+class FindingsState:
+    cases: dict[str, Case] = field(default_factory=dict)
+    forwarded: dict[str, str] = field(default_factory=dict)  # a person's thread: the version that the chair saw
+    leaks: dict[str, tuple[str, str]] = field(default_factory=dict)  # a secret's fingerprint: a base and head with it
+
+
+def version_of(finding: Finding) -> str:
+    return digest(finding.body, finding.severity, finding.edited_by)
+
+
+def follow(
+    state: FindingsState, facts: FindingsFacts, chairs: Collection[str], known: Collection[str]
+) -> dict[str, Case]:
+    """The cases, brought up to date. `known` are secret values, which are masked in whatever is kept."""
+    cases = dict(state.cases)
+    for key, classification in facts.classified.items():
+        is_new = key not in cases
+        cases[key] = _read_again(cases.get(key), facts.posted[key], classification, known)
+        if is_new and key in state.forwarded:
+            reasons = (*classification.reasons, *facts.path_reasons.get(facts.posted[key].path, ()))
+            cases[key] = cases[key].with_approval([Waiver.of(reason).label for reason in reasons], facts.baseline)
+    for key, case in cases.items():
+        case = _as_posted(case, facts.posted.get(key), known)
+        case = _with_evidence(case, facts)
+        cases[key] = _with_chairs_replies(case, chairs) if case.finding.replies else case
+    return cases
+
+
+def with_leaks(state: FindingsState, leaks: Collection[Leak], found_in: tuple[str, str]) -> FindingsState:
+    """Remembers where each new secret lies, and masks it in the findings that quoted it before it was found."""
+    new = [leak for leak in leaks if leak.fingerprint not in state.leaks]
+    if not new:
+        return state
+    values = [leak.value for leak in new]
+    cases = {key: _masked(case, values) for key, case in state.cases.items()}
+    return replace(state, cases=cases, leaks=state.leaks | {leak.fingerprint: found_in for leak in new})
+
+
+def _masked(case: Case, known: Collection[str]) -> Case:
+    finding = case.finding
+    replies = tuple(replace(reply, body=secrets.mask(reply.body, known)) for reply in finding.replies)
+    reasons = tuple(replace(reason, detail=secrets.mask(reason.detail, known)) for reason in case.reasons)
+    return replace(
+        case, finding=replace(finding, body=secrets.mask(finding.body, known), replies=replies), reasons=reasons
+    )
+
+
+def _read_again(case: Case | None, finding: Finding, classification: Classification, known: Collection[str]) -> Case:
+    # Another's edit is not shown: the reviewer's own words stand.
+    body = case.finding.body if case and finding.edited_by else secrets.mask(finding.body, known)[:_QUOTED]
+    kept = replace(finding, body=body, commit=classification.commit, severity=classification.severity, replies=())
+    if not case:
+        return Case(kept, classification.version, classification.reasons)
+    is_no_worse = set(map(Waiver.of, classification.reasons)) <= set(map(Waiver.of, case.reasons))
+    return replace(
+        case,
+        finding=kept,
+        version=classification.version,
+        reasons=tuple(dict.fromkeys((*case.reasons, *classification.reasons))),
+        replies_version="",
+        dismissed=case.dismissed and is_no_worse,
+    )
+
+
+def _as_posted(case: Case, posted: Finding | None, known: Collection[str]) -> Case:
+    if case.gone != (posted is None):
+        case = replace(case, gone=posted is None)
+    if not posted:
+        return case
+    kept = case.finding
+    resolution = (posted.resolved, posted.resolved_by, posted.resolved_by_reviewer)
+    if resolution != (kept.resolved, kept.resolved_by, kept.resolved_by_reviewer):
+        kept = replace(
+            kept,
+            resolved=posted.resolved,
+            resolved_by=posted.resolved_by,
+            resolved_by_reviewer=posted.resolved_by_reviewer,
+        )
+    if kept.resolve_command != posted.resolve_command:
+        kept = replace(kept, resolve_command=posted.resolve_command)
+    if posted.replies and case.replies_version != (version := digest(posted.replies)):
+        newest = posted.replies[-_REPLIES:]
+        replies = tuple(replace(reply, body=secrets.mask(reply.body, known)[:_QUOTED_REPLY]) for reply in newest)
+        return replace(case, finding=replace(kept, replies=replies), replies_version=version)
+    return case if kept is case.finding else replace(case, finding=kept)
+
+
+def _with_evidence(case: Case, facts: FindingsFacts) -> Case:
+    key = case.finding.key
+    if key in facts.file_touched:
+        case = replace(case, file_touched=True, addressed=case.addressed or key in facts.lines_touched)
+    if facts.opinions and key in facts.opinions and not case.vetted:
+        case = replace(case, vetted=True, reasons=(*case.reasons, *facts.opinions[key]))
+    return case
+
+
+def _with_chairs_replies(case: Case, chairs: Collection[str]) -> Case:
+    """A reply holds only work that is still to be done: "thanks" under a fix asks nothing."""
+    if case.addressed or case.is_over:
+        return case
+    reasons = [
+        Reason(Code.CHAIR_REPLIED, f"{reply.author} replied: “{excerpt(reply.body)}”", concern=digest(reply.body)[:8])
+        for reply in case.finding.replies
+        if reply.author in chairs
+    ]
+    return replace(case, reasons=tuple(dict.fromkeys((*case.reasons, *reasons))))

@@ -1,0 +1,37 @@
+"""What Rule 4 remembers of each task."""
+
+from dataclasses import dataclass
+
+from anu_watcher.model.callback import Received
+
+
+@dataclass(frozen=True)
+class LastCallback:
+    """Kept because a collector may delete the file, and its evidence must still last."""
+
+    received: Received
+    accepted: bool = False
+    sent_back: str | None = None  # the callback that the agent got to mend, since the last accepted one
+
+    @property
+    def has_failed(self) -> bool:
+        return self.received.callback.outcome == "failure"
+
+    @property
+    def finished_at(self) -> str | None:
+        """The head at which the task finished well."""
+        if self.accepted and not self.has_failed:
+            return self.received.callback.git_head
+        return None
+
+
+def newest(dropped: Received | None, last: LastCallback | None, now: float) -> LastCallback | None:
+    """The callback that counts. It is `last` itself if nothing newer was dropped."""
+    if not dropped:
+        return last
+    if not last:
+        return LastCallback(dropped)
+    # Deleting the newest file does not bring an older one back. A time in the future is from a clock since set back.
+    if dropped.id == last.received.id or dropped.written_at < last.received.written_at <= now:
+        return last
+    return LastCallback(dropped, sent_back=last.sent_back)

@@ -1,0 +1,86 @@
+"""What the agent says: a question for the chair, or that it has exited. Neither authorizes anything."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+from anu_watcher.model.agent_note import AgentNote
+from anu_watcher.model.reason import Reason
+from anu_watcher.model.status import Condition, is_with_agent
+from anu_watcher.model.text import excerpt
+from anu_watcher.model.verdict import Kind, Verdict
+from anu_watcher.rules import secrets
+from anu_watcher.rules.readiness import waits
+from anu_watcher.rules.readiness.state import Ask, ReadinessState
+from anu_watcher.rules.readiness.waits import Wait
+
+
+def hear(
+    state: ReadinessState, notes: Sequence[AgentNote], conditions: Sequence[Condition], known_secrets: Collection[str]
+) -> ReadinessState:
+    """Takes in the notes that are new. A question ends by itself with the condition that it disputes."""
+    seen = set(state.notes_seen)
+    asks = {ask.about: ask for ask in state.asks}
+    agent_exit = state.agent_exit
+    for note in notes:
+        if note.id in seen:
+            continue
+        text = secrets.mask(note.text, known_secrets)
+        if note.kind == "ask":
+            about = _disputed(note.markers, conditions)
+            asks[about] = Ask(note.id, text, about)
+        elif state.last_order and set(state.last_order) <= set(note.markers):
+            agent_exit = text
+    open_keys = {None, *(condition["key"] for condition in conditions)}
+    return replace(
+        state,
+        asks=tuple(ask for ask in asks.values() if ask.about in open_keys),
+        agent_exit=agent_exit,
+        notes_seen=tuple(note.id for note in notes),
+    )
+
+
+def _disputed(markers: Sequence[str], conditions: Iterable[Condition]) -> str | None:
+    for condition in conditions:
+        if any(marker_id.endswith(tuple(markers)) for marker_id in condition["marker_ids"]):
+            return condition["key"]
+    return None
+
+
+def questions(asks: Iterable[Ask], conditions: Iterable[Condition]) -> list[Verdict]:
+    by_key = {condition["key"]: condition for condition in conditions}
+    verdicts = []
+    for ask in asks:
+        summary = "the agent asks for more room"
+        details: dict[str, object] = {"quoted_agent_text": ask.text}
+        if ask.about:
+            disputed = by_key[ask.about]["now"]
+            summary = f"the agent disputes that {disputed['summary']}"
+            details["disputed"] = disputed
+        reason = Reason("agent_asks", f"“{excerpt(ask.text, 600)}”")
+        verdicts.append(Verdict(Kind.AGENT_ASKS, summary, ("chair",), None, (reason,), details, subject=ask.id))
+    return verdicts
+
+
+def after_order(state: ReadinessState, markers: Sequence[str]) -> ReadinessState:
+    """A new envelope to the agent starts its clock afresh."""
+    waiting_since = {key: moment for key, moment in state.waiting_since.items() if key != waits.AGENT}
+    return replace(state, last_order=tuple(markers), agent_exit=None, waiting_since=waiting_since)
+
+
+def wait_on(condition: Condition, state: ReadinessState) -> Wait:
+    """Whose move an open condition is."""
+    if condition["told"] == ["collector"]:
+        complaint = condition["now"]["summary"]
+        return Wait(waits.COLLECTOR, "the collector", "the task to be put right", "not_put_right", complaint)
+    if not is_with_agent(condition):
+        return waits.for_chair()
+    replies = condition["now"]["details"].get("replies") or []
+    remarks = tuple(Reason("reply", f"{each['author']} replied: “{excerpt(each['text'])}”") for each in replies[-1:])
+    wait = waits.for_agent("the agent to answer its order", "no_answer", "the agent has not answered")
+    wait = replace(wait, remarks=remarks, details={"has_order": True})
+    if state.agent_exit:
+        hopeless = (Reason("agent_exited", state.agent_exit),)
+        return replace(wait, complaint="the agent has exited with its order open", hopeless=hopeless)
+    if remarks:
+        return replace(wait, complaint="the order is still open, and its thread has a reply")
+    return wait
