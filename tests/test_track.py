@@ -5,9 +5,7 @@ import json
 import pytest
 
 from anu_watcher.model.paths import matching
-from tests.support.sandbox import APP, FIXED, GRANT, MICRO, put
-
-SITE_KEYS = {"target_worktree": "worktree", "branch": "head_branch", "head_sha": "commit"}
+from tests.support.sandbox import APP, GRANT, put
 
 
 def untracked_task(box, *args, **options):

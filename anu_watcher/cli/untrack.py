@@ -1,7 +1,6 @@
 """`untrack`."""
 
-from pathlib import Path
-from typing import NamedTuple
+from collections import defaultdict
 
 import click
 
@@ -12,12 +11,7 @@ from anu_watcher.model.config import Folders
 from anu_watcher.model.errors import InputError
 from anu_watcher.model.text import natural_order, nfc, shell_word
 from anu_watcher.outputs import untracked
-from anu_watcher.sources.handoff_files import HandoffFile, chain_of, handoff_files, same_id
-
-
-class _Member(NamedTuple):
-    task: str
-    file: Path
+from anu_watcher.sources.handoff_files import HandoffFile, by_branch, chain_of, handoff_files, same_id
 
 
 @click.command()
@@ -43,17 +37,11 @@ def untrack(tasks: tuple[str, ...], undo: bool, as_json: bool) -> None:
 
 def _untrack(folders: Folders, tasks: list[str], as_json: bool) -> None:
     handoffs = folders.folder("handoffs")
-    files = list(handoff_files(handoffs, folders.handoff))
-    chains: list[list[_Member]] = []
-    chosen: set[str] = set()
-    for task in tasks:  # all are found before any is moved
-        if task not in chosen:
-            chains.append(_chain(folders, files, task))
-            chosen.update(member.task for member in chains[-1])
+    chains = _chains(folders, tasks)  # all are found before any is moved
     results = []
     for chain in chains:
-        batch = untracked.set_aside(handoffs, [member.file for member in chain])
-        ids = [member.task for member in chain]
+        batch = untracked.set_aside(handoffs, [file.path for file in chain])
+        ids = [_id(file) for file in chain]
         results.append({"tasks": ids, "folder": str(batch)})
         if not as_json:
             say(f"No longer watching {', '.join(ids)}. Set aside in {batch}")
@@ -62,25 +50,41 @@ def _untrack(folders: Folders, tasks: list[str], as_json: bool) -> None:
         say_json({"untracked": results})
 
 
-def _chain(folders: Folders, files: list[HandoffFile], task: str) -> list[_Member]:
+def _chains(folders: Folders, tasks: list[str]) -> list[list[HandoffFile]]:
     """All of a chain goes: without its leader, an earlier task would lead again, with an old head and less scope."""
-    own = [file for file in files if _id(file) == task]
-    if not own:
-        raise InputError(f"there is no handoff for task {task}", folders.folder("handoffs"))
-    if len(own) > 1 or not _is_readable(own[0]):
-        return [_Member(task, file.path) for file in own]
-    return [_Member(file.assignment.task_id, file.path) for file in chain_of(folders, own[0], files)]
+    files = list(handoff_files(folders.folder("handoffs"), folders.handoff))
+    on_branch = by_branch(files)
+    of_task = defaultdict(list)
+    for file in files:
+        of_task[_id(file)].append(file)
+    chains = []
+    chosen: set[str] = set()
+    for task in tasks:
+        if task in chosen:
+            continue
+        members = of_task[task]
+        if not members:
+            raise InputError(f"there is no handoff for task {task}", folders.folder("handoffs"))
+        if len(members) == 1 and _is_readable(members[0]):
+            members = chain_of(folders, members[0], on_branch[members[0].assignment.branch])
+        chains.append(members)
+        chosen.update(map(_id, members))
+    return chains
 
 
 def _track_again(folders: Folders, tasks: list[str], as_json: bool) -> None:
     handoffs = folders.folder("handoffs")
     shelved = {batch: list(handoff_files(batch, folders.handoff)) for batch in untracked.batches(handoffs)}
-    chosen = dict.fromkeys(_newest_batch(shelved, task) for task in tasks)
-    watched = {_id(file): file.path for file in handoff_files(handoffs, folders.handoff)}
+    newest = {_id(file): batch for batch, files in shelved.items() for file in files}
+    for task in tasks:
+        if task not in newest:
+            raise InputError(f"task {task} was not untracked, so there is nothing to put back")
+    chosen = dict.fromkeys(newest[task] for task in tasks)
+    taken = {_id(file): file.path for file in handoff_files(handoffs, folders.handoff)}
     returning = [file for batch in chosen for file in shelved[batch]]
     for file in returning:
-        if _id(file) in watched:
-            raise same_id(file.path, watched[_id(file)])
+        if _id(file) in taken:
+            raise same_id(file.path, taken[_id(file)])
     for batch in chosen:
         untracked.put_back(handoffs, batch)
     ids = sorted(map(_id, returning), key=natural_order)
@@ -88,13 +92,6 @@ def _track_again(folders: Folders, tasks: list[str], as_json: bool) -> None:
         say_json({"tracked": ids})
     else:
         say(f"Watching {', '.join(ids)} again.")
-
-
-def _newest_batch(shelved: dict[Path, list[HandoffFile]], task: str) -> Path:
-    for batch, files in shelved.items():
-        if any(_id(file) == task for file in files):
-            return batch
-    raise InputError(f"task {task} was not untracked, so there is nothing to put back")
 
 
 def _id(file: HandoffFile) -> str:

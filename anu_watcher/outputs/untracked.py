@@ -26,8 +26,8 @@ def set_aside(handoffs: Path, files: Sequence[Path]) -> Path:
 
 
 def batches(handoffs: Path) -> list[Path]:
-    """The folders that `set_aside` made, newest first."""
-    return sorted((handoffs / _SHELF).glob("*/"), reverse=True)
+    """The folders that `set_aside` made, oldest first."""
+    return sorted((handoffs / _SHELF).glob("*/"))
 
 
 def put_back(handoffs: Path, batch: Path) -> None:

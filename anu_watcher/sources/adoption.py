@@ -1,7 +1,6 @@
 """What `track` learns from a repository: which worktrees hold work, and what that work has changed."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count
@@ -16,9 +15,11 @@ from anu_watcher.model.scope import Scope
 from anu_watcher.model.text import natural_order, nfc, to_text
 from anu_watcher.rules.hygiene.artifacts import Hygiene
 from anu_watcher.sources.artifacts import find_artifacts
-from anu_watcher.sources.handoff_files import HandoffFile, chain_among, handoff_files
+from anu_watcher.sources.handoff_files import HandoffFile, by_branch, chain_among, handoff_files
 from anu_watcher.sources.worktree import Worktree
 from anu_watcher.system.files import input_names
+
+_GLOB_SIGN = re.compile(r"[*?{]|\[(?=\w-\w)")
 
 
 class Candidate(NamedTuple):
@@ -49,8 +50,10 @@ def survey(
     for folder in _worktree_folders(repository):
         try:
             yield adoption.candidate(folder)
-        except (InputError, Unavailable) as obstacle:
+        except InputError as obstacle:
             yield PassedOver(folder, obstacle.cause)
+        except Unavailable as failure:
+            yield PassedOver(folder, f"cannot be read: {failure.cause}")
 
 
 class _Adoption:
@@ -69,8 +72,8 @@ class _Adoption:
         self._used_ids = used_ids | {name.removesuffix(".json") for name in input_names(folder)}
         tracked = list(handoff_files(folder, settings.handoff))
         self._used_ids |= {file.claims("task_id") or "" for file in (*tracked, *untracked)}
-        self._tracked = _by_branch(tracked)
-        self._untracked = _by_branch(untracked)
+        self._tracked = by_branch(tracked)
+        self._untracked = by_branch(untracked)
 
     def candidate(self, folder: Path) -> Candidate:
         """Raises InputError with the reason why this worktree is none."""
@@ -123,13 +126,6 @@ class _Adoption:
         return [pattern for pattern in patterns if pattern]
 
 
-def _by_branch(files: list[HandoffFile]) -> dict[str | None, list[HandoffFile]]:
-    grouped = defaultdict(list)
-    for file in files:
-        grouped[file.claims("branch")].append(file)
-    return grouped
-
-
 def _pushed(branch: str) -> str:
     return f"refs/remotes/origin/{branch}"
 
@@ -149,7 +145,7 @@ def _as_id(name: str) -> str:
 def _pattern_for(path: str) -> str | None:
     """An entry of `expected_files` that covers this file and no other, if one can be written."""
     with suppress(FieldError):
-        pattern = repo_path(re.sub(r"[*?{]|\[(?=\w-\w)", r"\\\g<0>", path), "")
+        pattern = repo_path(_GLOB_SIGN.sub(r"\\\g<0>", path), "")
         if matching([pattern], path):
             return pattern
     return None

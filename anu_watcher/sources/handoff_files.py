@@ -1,5 +1,6 @@
 """Looking up handoffs from a command, which needs a few of them, quickly, and no daemon."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -70,6 +71,13 @@ def handoffs_with(folders: Folders, key: str, value: str) -> list[HandoffFile]:
     """The files that give this `task_id` or `branch`."""
     files = handoff_files(folders.folder("handoffs"), folders.handoff)
     return [file for file in files if file.gives(key, value)]
+
+
+def by_branch(files: Iterable[HandoffFile]) -> defaultdict[str | None, list[HandoffFile]]:
+    grouped = defaultdict(list)
+    for file in files:
+        grouped[file.claims("branch")].append(file)
+    return grouped
 
 
 def find_handoff(folders: Folders, task: str) -> HandoffFile | None:
