@@ -2,7 +2,9 @@
 
 import os
 import subprocess
+import tempfile
 import tomllib
+from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
@@ -12,7 +14,7 @@ from anu_watcher.model.scope import Scope
 from anu_watcher.rules.hygiene.artifacts import Hygiene
 from anu_watcher.sources.artifacts import find_artifacts
 from anu_watcher.sources.worktree import Worktree
-from tests.support.sandbox import APP, FIXED, GRANT, PROGRAM, ROOT, put
+from tests.support.sandbox import APP, FIXED, GRANT, PROGRAM, ROOT, Sandbox, put
 
 PATHS = tomllib.loads((ROOT / "fixtures/paths.toml").read_text())
 AWKWARD = [
@@ -87,6 +89,27 @@ def test_the_cleanup_works_when_the_agent_has_deleted_a_file_already(box):
     clean_up(task, preflight(box, task)["cleanup"])
     assert task.git("diff", "--name-only", "main") == "app.py"
     assert kept(box, "b-evidence.md") == ["b"]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="it needs two real accounts")
+def test_the_cleanup_needs_nothing_of_the_watchers_account():
+    agent = 61002
+    with tempfile.TemporaryDirectory() as folder:
+        box = Sandbox(Path(folder).resolve())
+        task = box.task(files={"app.py": APP, "a-evidence.md": "a"}, pushed=False)
+        script = " && ".join([*preflight(box, task)["cleanup"], "git add -A", "git diff --cached --name-only main"])
+        box.root.chmod(0o755)
+        subprocess.run(["chown", "-R", str(agent), box.repo.folder, task.folder], check=True)
+        env = os.environ | {"HOME": folder, "XDG_CONFIG_HOME": folder}
+        done = subprocess.run(script, shell=True, cwd=task.folder, user=agent, env=env, capture_output=True, text=True)
+        assert done.stdout.splitlines()[-1] == "app.py"
+        assert kept(box, "a-evidence.md") == ["a"]
+
+
+def test_preflight_spares_a_file_that_is_always_expected(box):
+    box.configure(findings={"always_expected": ["TODO.md"]})
+    task = box.task(files={"TODO.md": "x"}, pushed=False)
+    assert preflight(box, task, status=0)["clean"]
 
 
 def test_a_changed_artifact_is_restored_a_deleted_one_is_fine_and_a_rename_counts_by_its_new_name(box):

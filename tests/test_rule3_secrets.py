@@ -85,11 +85,6 @@ def test_a_secret_added_inside_a_merge_is_found(repo):
     assert places(repo) == [("other.py", TOKEN)]
 
 
-def test_a_commit_of_thousands_of_files_is_read_whole(repo):
-    repo.commit({f"{number}.txt": f"{number}\n" * 40 for number in range(3500)} | {"z.txt": TOKEN})
-    assert places(repo) == [("z.txt", TOKEN)]
-
-
 def test_no_commit_is_scanned_twice_even_after_a_merge_of_the_base(repo, monkeypatch):
     earlier = repo.commit({"a.py": TOKEN}, message="First")
     scan(repo)

@@ -153,4 +153,4 @@ def _terms(request: _Request, worktree: Worktree, branch: str | None) -> tuple[H
         branch = worktree.branch()
     chain = [file.assignment for file in handoffs_of_chain(settings, worktree, branch, request.task)]
     base_branch = next((member.base_branch for member in reversed(chain) if member.base_branch), None)
-    return Hygiene(settings.hygiene, Scope.of(chain)), base_branch
+    return Hygiene(settings.hygiene, Scope.of(chain, settings.findings.always_expected)), base_branch

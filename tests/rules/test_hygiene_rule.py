@@ -81,7 +81,6 @@ CLEARED = {
     "an allowed suspect": (new("run.log"), {"settings": {"allow": ("*.log",)}}),
     "a report in an artifact PR": (new("memory/reports/r.json"), {"scope": {"artifact_pr": True}}),
     "a plan's data in an artifact PR": (new("docs/plans/plan.json"), {"scope": {"artifact_pr": True}}),
-    "a submodule": (Change("lib/x", ABSENT, GITLINK), {"facts": {"mentioned": {"path = lib/x"}}}),
     "a script in a flat repository": (new("fix_imports.py"), {}),
     "a plan where the base keeps them": (new("docs/plans/a.md"), {"facts": {"base_folders": {"docs/plans"}}}),
     "a task's plan where the base keeps them": (
@@ -105,6 +104,11 @@ def test_the_task_the_settings_and_the_repository_can_accuse(case):
 def test_the_task_the_settings_and_the_repository_can_clear(case):
     change, given = CLEARED[case]
     assert not is_flagged(change, **given)
+
+
+def test_a_declared_submodule_is_no_suspect():
+    diff = [new(".gitmodules"), Change("lib/x", ABSENT, GITLINK)]
+    assert Hygiene(HygieneSettings(), Scope()).suspects(diff) == {}
 
 
 def test_a_clean_pr_has_no_verdict():

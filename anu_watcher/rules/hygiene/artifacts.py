@@ -1,6 +1,6 @@
 """Which changes do not belong in a PR. The package's opening gives the policy."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from anu_watcher.model.change import Change
@@ -10,7 +10,7 @@ from anu_watcher.model.scope import Scope
 from anu_watcher.model.text import nfc
 from anu_watcher.rules.hygiene import names
 from anu_watcher.rules.hygiene.facts import Suspicion
-from anu_watcher.rules.hygiene.suspects import suspicion
+from anu_watcher.rules.hygiene.suspects import GITLINK, suspicion
 
 
 class Hygiene(NamedTuple):
@@ -43,11 +43,17 @@ class Hygiene(NamedTuple):
                 found[change] = why
         return found
 
-    def suspects(self, diff: Iterable[Change]) -> dict[Change, Suspicion]:
+    def suspects(self, diff: Collection[Change]) -> dict[Change, Suspicion]:
         """Each new file on which the repository's evidence has to be heard."""
+        if self.scope.artifact_pr:
+            return {}
+        adds_submodules = any(change.path == ".gitmodules" for change in diff)
         found = {}
         for change in diff:
-            if self._is_open_to_a_guess(change) and (guess := suspicion(change, self.scope.task_ids)):
+            if not change.added or (adds_submodules and change.new_mode == GITLINK):
+                continue
+            guess = suspicion(change, self.scope.task_ids)
+            if guess and self._is_open_to_a_guess(change.path):
                 found[change] = guess
         return found
 
@@ -65,10 +71,7 @@ class Hygiene(NamedTuple):
         is_work_document = bool(names.document_kind(names.Name.of(nfc(path))))
         return is_work_document and suspicion(Change(path), self.scope.task_ids) is not None
 
-    def _is_open_to_a_guess(self, change: Change) -> bool:
-        path = change.path
-        if self.scope.artifact_pr or not change.added:
-            return False
+    def _is_open_to_a_guess(self, path: str) -> bool:
         if nfc(path) in self.scope.expected or self.is_allowed_report(path) or matching(self.settings.allow, path):
             return False
         return not self.artifact_pattern(path, is_new=True)

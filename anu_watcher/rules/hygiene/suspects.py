@@ -21,7 +21,7 @@ def suspicion(change: Change, task_ids: Sequence[str]) -> Suspicion | None:
     if not words.FIXTURE_FOLDERS.isdisjoint(name.folders):
         return None
     if change.new_mode == GITLINK:
-        return Suspicion("a nested repository that is no submodule", mention=f"path = {change.path}")
+        return Suspicion("a nested repository that is no submodule")
     if found := _in_a_tools_folder(name) or _leftover(name):
         return found
     if not name.folders:

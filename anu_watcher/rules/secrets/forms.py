@@ -11,7 +11,7 @@ from cachetools.func import lru_cache
 _SHORTEST = 6  # a shorter piece would be found in ordinary words
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=8192)
 def forms(value: str) -> frozenset[str]:
     """The value as it is, decoded, encoded and escaped; the password of a `user:password`; each line of a key."""
     decoded = {value.strip("\"'"), unquote(value), html.unescape(value), from_base64(value)}
