@@ -1,69 +1,134 @@
-"""Rule 1's accuracy and speed. For any labelled file: python -m benchmarks.classifier FILE..."""
+"""Rule 1's accuracy and speed. For any labelled file: python -m benchmarks.classifier [--parts] FILE..."""
 
+import argparse
 import json
-import subprocess
-import sys
+import os
+import re
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from anu_watcher.model.config import Config
+from anu_watcher.model.errors import InputError
+from anu_watcher.sources.classification import Classifier
 from benchmarks.measure import BIN, command, medians, report
 from tests.support.sandbox import ROOT, gemini
+from training.examples import REAL, real_examples, shipped_cue_files, written_examples
+from training.validation import cross_validate, tally, verdicts
 
-GROUPS = {
-    "critical7 escalated": lambda label: label == "critical7",
-    "all chair findings escalated": lambda label: label != "micro",
-    "micro let through": lambda label: label == "micro",
+UNSEEN = ROOT / "fixtures/unseen.jsonl"
+ORIGINS = {REAL: "cross-validated", "ko": "Korean", "ja": "Japanese", "zh": "Chinese"}
+HINTS_KEPT = {
+    "no hints": lambda strength, hint: False,
+    "no weak hints": lambda strength, hint: strength != "weak",
+    "no hints that use + > &": lambda strength, hint: not re.search("[+>&]", hint),
+}
+FILES_LEFT_OUT = {
+    "no written English": "en-",
+    "no en-mixed-*": "en-mixed",
+    "no en-pairs-*": "en-pairs",
+    "no other en-*": "en-(?!mixed|pairs)",
 }
 
 
-def classify(file):
-    return [BIN / "anu-watcher", "classify", file, "--expected", "**"]
+def show(title, results):
+    for name, (right, total) in tally(results).items():
+        report(f"{title}: {name} ({right} of {total})", round(100 * right / total, 1), unit="%")
 
 
-def tally(labels, verdicts):
-    """For each group: how many were classified as labelled, and how many there are."""
-    right = [
-        (label, (verdict["classification"] == "CHAIR_REQUIRED") == (label != "micro"))
-        for label, verdict in zip(labels, verdicts, strict=True)
-    ]
-    groups = {name: [is_right for label, is_right in right if belongs(label)] for name, belongs in GROUPS.items()}
-    return {name: (sum(group), len(group)) for name, group in groups.items() if group}
+def of_origin(results, origin):
+    return [(example, is_stopped) for example, is_stopped in results if example.origin == origin]
 
 
 def accuracy(file):
-    labels = [json.loads(line)["label"] for line in file.read_bytes().splitlines()]
-    verdicts = subprocess.run(classify(file), capture_output=True, check=True).stdout.splitlines()
-    for name, (right, total) in tally(labels, map(json.loads, verdicts)).items():
-        report(f"{file.name}: {name} ({right} of {total})", 100 * right / total, unit="%")
+    examples = real_examples(file)
+    show(f"{file.name}, as shipped", verdicts(Classifier.of(Config()), examples))
+    if not any(example.group for example in examples):
+        return
+    try:
+        results = cross_validate(examples + written_examples(), shipped_cue_files())
+    except InputError as error:
+        print(f"  skipped cross-validation: {error}")
+        return
+    for origin, title in ORIGINS.items():
+        show(title, of_origin(results, origin))
+
+
+def parts(file):
+    """What each part adds: the cross-validated figures without it."""
+    real = real_examples(file)
+    written = written_examples()
+    cue_files = shipped_cue_files()
+    for title, is_kept in HINTS_KEPT.items():
+        fewer = [with_hints(cue_file, is_kept) for cue_file in cue_files]
+        show(title, of_origin(cross_validate(real + written, fewer), REAL))
+    for title, left_out in FILES_LEFT_OUT.items():
+        fewer = [example for example in written if not re.match(left_out, example.group)]
+        show(title, of_origin(cross_validate(real + fewer, cue_files), REAL))
+
+
+def with_hints(cue_file, is_kept):
+    def thinned(concept):
+        strong = tuple(hint for hint in concept.strong_hints if is_kept("strong", hint))
+        weak = tuple(hint for hint in concept.weak_hints if is_kept("weak", hint))
+        return replace(concept, strong_hints=strong, weak_hints=weak)
+
+    return replace(cue_file, concepts={name: thinned(concept) for name, concept in cue_file.concepts.items()})
 
 
 def speed(file, root):
-    lines = file.read_bytes().splitlines(keepends=True)
-    bodies = " ".join(json.loads(line)["body"] for line in lines).replace("```", "") * 4
+    lines = file.read_bytes().splitlines()
+    prose = " ".join(json.loads(line)["body"] for line in lines).replace("```", "") * 4
 
     def sized(length):
-        return json.dumps({"id": "1", "path": "app.py", "body": gemini(bodies)[:length]}).encode() + b"\n"
+        return json.dumps({"id": "1", "path": "app.py", "body": gemini(prose)[:length]}).encode()
 
-    inputs = {
-        "one": lines[0],
-        "many": b"".join((lines * 5000)[:5000]),
-        "short": sized(8192) * 50,
-        "long": sized(65_536) * 50,
-    }
-    for name, content in inputs.items():
-        (root / name).write_bytes(content)
-    one, many, short, long = medians(*(command(classify(root / name)) for name in inputs), runs=3)
+    def classify(name, findings):
+        (root / name).write_bytes(b"\n".join(findings))
+        return command([BIN / "anu-watcher", "classify", root / name, "--expected", "**"])
+
+    one, many, short, long = medians(
+        classify("one", lines[:1]),
+        classify("many", [lines[number % len(lines)] for number in range(5000)]),
+        classify("short", [sized(8192)] * 50),
+        classify("long", [sized(65_536)] * 50),
+        runs=3,
+    )
     report("start-up", one)
-    report("findings a second after that", 4999 / (many - one), unit="")
+    report(f"findings of {file.name} a second, after that", 4999 / (many - one), unit="")
     report("a body of 65,536 characters, against one of 8,192", (long - one) / 50, (short - one) / 50)
 
 
-def run(root, files=(ROOT / "fixtures/unseen.jsonl",)):
+def run(root):
+    files = [UNSEEN]
+    if labelled := os.environ.get("FINDINGS"):
+        files.append(Path(labelled))
+    else:
+        print("  skipped real findings: FINDINGS names no labelled file")
+    measure(files, root)
+
+
+def measure(files, root):
     for file in files:
         accuracy(file)
-    speed(files[0], root)
+    speed(files[-1], root)
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.classifier", description=__doc__)
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    parser.add_argument("--parts", action="store_true", help=parts.__doc__)
+    arguments = parser.parse_args()
+    try:
+        if arguments.parts:
+            for file in arguments.files:
+                parts(file)
+            return
+        with TemporaryDirectory() as folder:
+            measure(arguments.files, Path(folder))
+    except (InputError, OSError) as error:
+        parser.error(str(error))
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as folder:
-        run(Path(folder), [*map(Path, sys.argv[1:])])
+    main()

@@ -1,60 +1,121 @@
-"""Fits the scorer's weights to the labelled findings in `findings/`, one a line as `label | path | prose`."""
+"""Fits the scorer's weights by logistic regression, and sets its bars by cross-validation."""
 
-from pathlib import Path
+from collections import Counter
+from itertools import compress
+from math import inf
 
 import numpy as np
+from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from anu_watcher.model.config import FindingSettings
-from anu_watcher.rules.cues.scorer import BIAS, FAMILIAR, QUESTIONS, features
-from anu_watcher.sources.cue_files import load_judge
+from anu_watcher.model.errors import InputError
+from anu_watcher.rules.cues.comment import EAST_ASIAN, ENGLISH
+from anu_watcher.rules.cues.scorer import BARS, BIAS, CONCEPTS, FAMILIAR, Question, Scorer
+from training.examples import MICRO, REAL, WRITTEN_ENGLISH
 
-FINDINGS = Path(__file__).with_name("findings")
-CONCEPTS = {
-    "micro": "",
-    "weakness": "exploitable_weakness",
-    "exposure": "secret_or_personal_data",
-    "auth": "authentication_or_permission",
-    "loss": "data_loss",
-    "bypass": "gate_bypass",
-    "money": "money_or_production",
-    "contract": "contract_change",
-    "scope": "wider_scope",
-}
-RAREST = 5  # findings that must share a feature
-SMOOTHING = 5
+FOLDS = 4
+# The share of micro-fixes that each bar lets through. East Asian ones are model-written, and so easier.
+MICRO_PASSED = {ENGLISH: 0.862, EAST_ASIAN: 0.93}
+RAREST = 4  # findings that must share a feature
+REAL_WEIGHT = 4  # a real finding counts for this many model-written ones
+PAIR_SCALE = 0.5  # pairs of stems are many and rare, so their weights are held back more
+C = 16  # the inverse of how strongly weights are held back
+SMALLEST = 20  # hundredths; dropping lighter weights keeps the file small
+CHAIR_QUESTIONS = (Question.CRITICAL7, Question.CONTRACT, Question.SCOPE)
 
 
-def fit():
-    cues = load_judge(FindingSettings()).cues
-    rows = [line.split(" | ", 2) for file in sorted(FINDINGS.glob("*.txt")) for line in file.read_text().splitlines()]
-    vectorizer = CountVectorizer(analyzer=sorted, min_df=RAREST, dtype=float)
-    matrix = vectorizer.fit_transform(features(path, cues.read(path, prose)[0]) for _, path, prose in rows)
-    labels, names = np.array([CONCEPTS[label] for label, _, _ in rows]), vectorizer.get_feature_names_out()
-    micro = labels == ""
-
-    def table(weights):
-        return {name: rounded for name, weight in zip(names, weights, strict=True) if (rounded := round(100 * weight))}
-
-    fitted = {FAMILIAR: {name: 1 for name in names if name.isalpha()}}
-    for question, concepts in QUESTIONS.items():
-        raised = np.isin(labels, concepts)
-        scale = np.where(names == BIAS, 1, contrast(matrix[raised], matrix[micro]))
-        scaled = matrix[raised | micro].multiply(scale).tocsr()
-        fitted[question] = table(scale * regress(scaled, raised[raised | micro], C=0.05))
-        for concept in concepts:
-            # Naming a concept takes only its few telling words.
-            fitted[concept] = table(regress(matrix[raised], labels[raised] == concept, C=0.5, l1_ratio=1))
-    return fitted
+def fit(examples):
+    """The content of weights.json, for examples from `as_read`."""
+    data = _Data(examples)
+    everything = np.ones(len(examples), dtype=bool)
+    familiar = {name: 1 for name in data.names if name.isalpha()}
+    return {BARS: _bars(examples, data), **data.questions(everything, Question), **data.concepts(), FAMILIAR: familiar}
 
 
-def contrast(*sides):
-    """Near 0 for a feature that both sides use alike: a weight on that would be an accident of the training text."""
-    first, second = (np.asarray(side.sum(axis=0))[0] + SMOOTHING for side in sides)
-    return np.abs(np.log((first / first.sum()) / (second / second.sum())))
+def folds(examples, number):
+    """For each fold, which examples it holds out: whole groups, and an equal part of each origin's.
+
+    Model-written English is never held out, since nothing is measured on it.
+    """
+    sizes = Counter((example.origin, example.group) for example in examples if example.origin != WRITTEN_ENGLISH)
+    if sum(origin == REAL for origin, _ in sizes) < number:
+        raise InputError(f"the real findings should name at least {number} repositories", field="reviewed")
+    ordered = sorted(sizes, key=lambda key: (key[0], -sizes[key], str(key[1])))
+    fold_of = {key: place % number for place, key in enumerate(ordered)}
+    assigned = np.array([fold_of.get((example.origin, example.group), -1) for example in examples])
+    return [assigned == fold for fold in range(number)]
 
 
-def regress(matrix, truth, **settings):
-    model = LogisticRegression(solver="liblinear", fit_intercept=False, random_state=0, **settings)
-    return model.fit(matrix, truth).coef_[0]
+def _bars(examples, data):
+    """Each micro-fix is scored by weights that never saw its group."""
+    scores = {ENGLISH: [], EAST_ASIAN: []}
+    for held_out in folds(examples, FOLDS):
+        scorer = Scorer(data.questions(~held_out, CHAIR_QUESTIONS))
+        for example in compress(examples, held_out):
+            if example.label == MICRO:
+                scores[example.comment.language].append(_top_score(example, scorer))
+    return {language: _bar(scores[language], share) for language, share in MICRO_PASSED.items()}
+
+
+def _top_score(example, scorer):
+    if example.is_stopped_anyway:
+        return inf
+    return max((score.value for score in scorer.scores(example.comment, CHAIR_QUESTIONS)), default=-inf)
+
+
+def _bar(scores, share):
+    bar = np.quantile(scores, share, method="higher") if scores else inf
+    if not np.isfinite(bar):
+        raise InputError(f"no bar lets {share:.0%} of these micro-fixes through: too few, or too many are stopped")
+    return round(bar)
+
+
+class _Data:
+    """The examples as a matrix, with a row for each and a column for each feature."""
+
+    def __init__(self, examples):
+        passages = [example.comment.whole for example in examples]
+        vectorizer = CountVectorizer(analyzer=sorted, min_df=RAREST, dtype=float)
+        self._matrix = vectorizer.fit_transform(passage.features for passage in passages)
+        self.names = vectorizer.get_feature_names_out()
+        self._by_size = sparse.diags([1 / passage.size for passage in passages]) @ self._matrix
+        self._scales = np.array([PAIR_SCALE if _is_pair(name) else 1 for name in self.names])
+        self._labels = np.array([example.label for example in examples])
+        self._concepts = np.array([example.concept or "" for example in examples])
+        self._is_real = np.array([example.origin == REAL for example in examples])
+        # A `severity` finding is a micro-fix with a grave badge. A real `other_file` one counts on neither side.
+        is_written_other_file = (self._labels == Question.OTHER_FILE) & ~self._is_real
+        self._is_harmless = np.isin(self._labels, (MICRO, "severity")) | is_written_other_file
+        self._counts = np.where(self._is_real, REAL_WEIGHT, 1)
+
+    def questions(self, rows, questions):
+        """A table for each question, fitted to these rows."""
+        return {question: self._question(rows, question) for question in questions}
+
+    def _question(self, rows, question):
+        yes = self._labels == question
+        used = rows & (yes | self._is_harmless)
+        # Far more of the model-written findings are the chair's. A column of their own takes up that difference.
+        is_written = sparse.csr_matrix(~self._is_real[:, None], dtype=float)
+        matrix = sparse.hstack([self._by_size @ sparse.diags(self._scales), is_written], format="csr")
+        model = LogisticRegression(solver="liblinear", C=C, random_state=0)
+        model.fit(matrix[used], yes[used], sample_weight=self._counts[used])
+        return {BIAS: round(100 * model.intercept_[0])} | self._table(self._scales * model.coef_[0][:-1])
+
+    def concepts(self):
+        """A table for each kind of Critical7. Naming one takes only its few telling words."""
+        named = self._concepts != ""
+        model = LogisticRegression(solver="liblinear", C=0.5, l1_ratio=1, fit_intercept=False, random_state=0)
+        return {
+            concept: self._table(model.fit(self._matrix[named], self._concepts[named] == concept).coef_[0])
+            for concept in CONCEPTS[Question.CRITICAL7]
+        }
+
+    def _table(self, weights):
+        hundredths = np.round(100 * weights).astype(int).tolist()
+        return {name: weight for name, weight in zip(self.names, hundredths, strict=True) if abs(weight) >= SMALLEST}
+
+
+def _is_pair(feature):
+    return " " in feature and not feature.startswith("$")

@@ -8,15 +8,18 @@ import click
 
 from anu_watcher.cli.settings import config_if_any
 from anu_watcher.cli.terminal import BAD_INPUT, COULD_NOT_TELL, complain, json_option, say_json
-from anu_watcher.model.config import Config
+from anu_watcher.model.config import Config, FindingSettings
 from anu_watcher.model.errors import InputError, Unavailable
+from anu_watcher.model.finding import Finding
 from anu_watcher.model.findings_file import FindingEntry
 from anu_watcher.model.paths import repo_path
-from anu_watcher.model.reason import Reason
+from anu_watcher.model.reason import Code, Reason
 from anu_watcher.model.scope import Scope
 from anu_watcher.model.validation import validate
 from anu_watcher.model.verdict import Kind
 from anu_watcher.system.files import MIB, parse_json
+
+UNKNOWN = "UNKNOWN"
 
 
 @click.command()
@@ -33,50 +36,59 @@ def classify(file: BinaryIO, expected: tuple[str, ...], as_json: bool) -> None:
     Example:
       anu-watcher classify findings.jsonl --expected 'src/**' --expected README.md
     """
-    from anu_watcher.reviewers.roster import Roster
     from anu_watcher.rules import secrets
-    from anu_watcher.sources import second_opinion
     from anu_watcher.sources.classification import Classifier
-    from anu_watcher.sources.cue_files import load_judge
 
     config = config_if_any() or Config()
-    settings, scope = config.findings, Scope(expected=tuple(repo_path(glob, "--expected") for glob in expected))
-    judge, roster, status = load_judge(settings), Roster(config.reviewers), 0
-    for number, line in enumerate(_lines(file), 1):
-        if not line.strip():
-            continue
-        where = f"line {number}"
+    globs = [repo_path(glob, "--expected") for glob in expected]
+    scope = Scope(expected=(*globs, *config.findings.always_expected))
+    classifier = Classifier.of(config)
+    status = 0
+    for number, line in _numbered_lines(file):
         try:
-            if len(line) > MIB:
-                raise InputError("is longer than 1 MiB", where)
-            if not isinstance(data := parse_json(line, where), dict):
-                raise InputError("should be one JSON object; for a list, try `jq -c '.[]'`", where)
-            note = validate(FindingEntry, data, where)
+            finding = _parse(line, f"line {number}")
         except InputError as error:
             complain(error)
             status = BAD_INPUT
             continue
-        finding = note.finding(note.id)
-        _, reasons = Classifier(judge, roster, settings.max_fix_lines).classify(finding, scope, None)
-        reasons += judge.path_reasons(note.path, scope)
-        verdict: str = Kind.CHAIR_REQUIRED if reasons else Kind.EXPECTED_FILES_MICRO_FIX
-        if settings.second_opinion and not reasons:
-            try:
-                verdict = (
-                    Kind.CHAIR_REQUIRED
-                    if (reasons := second_opinion.ask(settings, second_opinion.about_finding(finding)))
-                    else verdict
-                )
-            except Unavailable as failure:
-                verdict, reasons, status = "UNKNOWN", [Reason("second_opinion", str(failure))], status or COULD_NOT_TELL
-        shown = secrets.mask_all([reason.shown() for reason in reasons])
-        say_json({"id": note.id, "classification": verdict, "reasons": shown})
+        verdict, reasons = _verdict(finding, classifier.all_reasons(finding, scope), config.findings)
+        if verdict == UNKNOWN and status != BAD_INPUT:
+            status = COULD_NOT_TELL
+        shown = [reason.shown() | {"detail": secrets.mask(reason.detail)} for reason in reasons]
+        say_json({"id": finding.id, "classification": verdict, "reasons": shown})
     sys.exit(status)
 
 
-def _lines(file: BinaryIO) -> Iterator[bytes]:
-    """The rest of an overlong line is skipped, never held in memory."""
+def _verdict(finding: Finding, reasons: list[Reason], settings: FindingSettings) -> tuple[str, list[Reason]]:
+    """The classification and its reasons, once any second opinion has seen a micro-fix."""
+    if settings.second_opinion and not reasons:
+        from anu_watcher.sources import second_opinion
+
+        try:
+            reasons = second_opinion.ask(settings, second_opinion.about_finding(finding))
+        except Unavailable as failure:
+            return UNKNOWN, [Reason(Code.SECOND_OPINION, str(failure))]
+    if reasons:
+        return Kind.CHAIR_REQUIRED, reasons
+    return Kind.EXPECTED_FILES_MICRO_FIX, []
+
+
+def _parse(line: bytes, where: str) -> Finding:
+    if len(line) > MIB:
+        raise InputError("is longer than 1 MiB", where)
+    data = parse_json(line, where)
+    if not isinstance(data, dict):
+        raise InputError("should be one JSON object; for a list, try `jq -c '.[]'`", where)
+    entry = validate(FindingEntry, data, where)
+    return entry.finding(entry.id)
+
+
+def _numbered_lines(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
+    """Each line that is not blank. The rest of an overlong line is skipped, never held in memory."""
+    number = 0
     while line := file.readline(MIB + 1):
-        yield line
+        number += 1
+        if line.strip():
+            yield number, line
         while len(line) > MIB and not line.endswith(b"\n"):
             line = file.readline(MIB + 1)

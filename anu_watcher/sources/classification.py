@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 
+from anu_watcher.model.config import Config
 from anu_watcher.model.finding import Finding
 from anu_watcher.model.reason import Reason
 from anu_watcher.model.scope import Scope
 from anu_watcher.reviewers.roster import Roster
+from anu_watcher.rules import secrets
 from anu_watcher.rules.diff.judge import Judge
 from anu_watcher.rules.findings import classifier
 from anu_watcher.sources import edits
+from anu_watcher.sources.cue_files import load_judge
 from anu_watcher.system.git import Git
 
 
@@ -27,10 +30,20 @@ class Classifier:
     roster: Roster
     max_fix_lines: int
 
+    @classmethod
+    def of(cls, config: Config) -> "Classifier":
+        return cls(load_judge(config.findings), Roster(config.reviewers), config.findings.max_fix_lines)
+
     def classify(self, finding: Finding, scope: Scope, code: Checkouts | None) -> tuple[str | None, list[Reason]]:
         """The finding's severity, and what its words and code say against a micro-fix. Its path is judged apart."""
-        reading = self.roster.read(finding.reviewer, finding.body, finding.severity)
+        stated = finding.severity and secrets.mask(finding.severity)
+        reading = self.roster.read(finding.reviewer, finding.body, stated)
         source = edits.file_at(code.git, code.reviewed, finding.path) if code else None
-        judgement = classifier.examine(finding, reading, source, self.judge, self.max_fix_lines)
+        judgement = classifier.examine(finding, reading, scope, source, self.judge, self.max_fix_lines)
         in_use = edits.in_use(code.git, code.accepted, judgement.if_new) if code else set()
         return reading.severity, judgement.given(in_use)
+
+    def all_reasons(self, finding: Finding, scope: Scope) -> list[Reason]:
+        """What a finding's words, code and path say against a micro-fix, where there is no repository to ask."""
+        _, reasons = self.classify(finding, scope, None)
+        return [*reasons, *self.judge.path_reasons(finding.path, scope)]

@@ -15,15 +15,26 @@ WEIGHTS = Path(cues.__file__).with_name("weights.json")
 
 
 def load_judge(settings: FindingSettings) -> Judge:
-    files = [*sorted(WEIGHTS.parent.glob("*.toml")), *filter(None, [settings.cues])]
-    return Judge(_compile(tuple((file, signature(file)) for file in files)), settings.protected_paths)
+    paths = shipped_paths()
+    if settings.cues:
+        paths.append(settings.cues)
+    signatures = tuple(map(signature, paths))
+    return Judge(_compile(tuple(paths), signatures), settings.protected_paths)
+
+
+def shipped_paths() -> list[Path]:
+    return sorted(WEIGHTS.parent.glob("*.toml"))
+
+
+def read_cue_file(path: Path) -> CueFile:
+    return validate(CueFile, read_toml(path), path)
 
 
 @lru_cache(maxsize=2)
-def _compile(versions: tuple[tuple[Path, str], ...]) -> cues.Cues:
-    """Once for each version of the files, however often the config is reloaded."""
+def _compile(paths: tuple[Path, ...], _signatures: tuple[str, ...]) -> cues.Cues:
+    """The signatures only key the cache, so that the files are compiled again when one changes."""
+    files = [read_cue_file(path) for path in paths]
     try:
-        files = [validate(CueFile, read_toml(file), file) for file, _ in versions]
         return cues.Cues(files, parse_json(read_file(WEIGHTS), WEIGHTS))
     except FieldError as error:
-        raise InputError(str(error), versions[-1][0], error.field) from None
+        raise InputError(str(error), paths[-1], error.field) from None

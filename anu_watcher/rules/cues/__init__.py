@@ -1,25 +1,26 @@
 """The words and code signs that send a finding to the chair. They are data, in the files of this folder."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from anu_watcher.model.errors import FieldError
 from anu_watcher.model.paths import is_test
-from anu_watcher.model.reason import Reason, Tier
+from anu_watcher.model.reason import Code, Reason, Tier
 from anu_watcher.model.text import digest, excerpt
+from anu_watcher.rules.cues import signs
+from anu_watcher.rules.cues.comment import Comment
 from anu_watcher.rules.cues.concepts import Concept, CueFile
 from anu_watcher.rules.cues.grammar import Pattern
 from anu_watcher.rules.cues.phrases import MAX_SENTENCE, PhraseFinder, Sentence
-from anu_watcher.rules.cues.scorer import Scorer, Weights
-from anu_watcher.rules.cues.signs import Code
+from anu_watcher.rules.cues.scorer import Question, Scorer, Weights
 
 
 class _Cue(NamedTuple):
-    name: str
+    name: str  # its concept's
     concept: Concept
     pattern: Pattern
-    strength: str
+    hint: str  # what a match tells the scorer
     decides: bool
 
 
@@ -27,8 +28,8 @@ class Cues:
     def __init__(self, files: Sequence[CueFile], weights: Weights) -> None:
         """Later files extend earlier ones; a concept with `replace` starts afresh, and the scorer leaves it alone."""
         self.version = digest(files, weights)
-        words: dict[str, list[str]] = defaultdict(list)
         self.concepts: list[tuple[str, Concept]] = []
+        words: dict[str, list[str]] = defaultdict(list)
         for file in files:
             for group, phrases in file.words.items():
                 words[f"@{group}"] += phrases
@@ -38,67 +39,79 @@ class Cues:
 
         self._by_first_term: dict[str, list[_Cue]] = defaultdict(list)
         for name, concept in self.concepts:
-            for text in (*concept.cues, *concept.strong_hints, *concept.weak_hints):
-                pattern = Pattern(text)
-                if fault := pattern.fault(words):
-                    raise FieldError(f"concepts.{name}", f"the cue {text!r} {fault}")
-                for term in pattern.terms:
+            for cue in _parse_cues(name, concept, words):
+                self._by_first_term[cue.pattern.terms[0]].append(cue)
+                for term in cue.pattern.terms:
                     words.setdefault(term, [term])
-                strength = "weak" if text in concept.weak_hints else "strong"
-                cue = _Cue(name, concept, pattern, strength, text in concept.cues)
-                self._by_first_term[pattern.terms[0]].append(cue)
         self._finder = PhraseFinder(words)
 
     def _add(self, name: str, concept: Concept) -> None:
         earlier = self._named(name)
-        if concept.replace and not earlier:
+        if earlier:
+            concept = concept.following(earlier)
+        elif concept.replace:
             raise FieldError(f"concepts.{name}", "there is no shipped concept of this name to replace")
-        self.concepts = [each for each in self.concepts if not (concept.replace and each[0] == name)]
-        self.concepts.append((name, concept.following(earlier) if earlier else concept))
+        if concept.replace:
+            self.concepts = [(other, kept) for other, kept in self.concepts if other != name]
+        self.concepts.append((name, concept))
 
     def _named(self, name: str) -> Concept | None:
-        return next((concept for each, concept in self.concepts if each == name), None)
+        return next((concept for other, concept in self.concepts if other == name), None)
 
-    def read(self, path: str, prose: str) -> tuple[list[Sentence], list[Reason]]:
-        """The sentences, each with its hints, and one reason for each concept that a cue decides."""
-        sentences, to_test = self._finder.sentences(prose, path), is_test(path)
-        holding: dict[str, list[Sentence]] = defaultdict(list)
+    def read(self, path: str, prose: str, has_suggestion: bool) -> tuple[Comment, list[Reason]]:
+        """The comment with each sentence's hints, and one reason for each concept that a cue decides."""
+        sentences = self._finder.sentences(prose, path)
+        to_test = is_test(path)
+        decided: dict[str, Reason] = {}
+        for cue, matched in self._matches(sentences):
+            matched[0].hints.append(cue.hint)
+            if cue.decides and cue.concept.applies(to_test) and cue.name not in decided:
+                decided[cue.name] = _reason(cue.name, cue.concept, path, [sentence.text for sentence in matched])
+        return Comment(path, sentences, has_suggestion), list(decided.values())
+
+    def _matches(self, sentences: Sequence[Sentence]) -> Iterator[tuple[_Cue, list[Sentence]]]:
+        sentences_by_term: dict[str, list[Sentence]] = {}
         for sentence in sentences:
             for term in sentence.spans:
-                holding[term].append(sentence)
-        decided: dict[str, Reason] = {}
-        for cue in (cue for term in holding for cue in self._by_first_term.get(term, ())):
-            if witnesses := cue.pattern.witnesses(holding):
-                witnesses[0].hints.append(f"{cue.strength} {cue.name}")
-                if cue.decides and cue.concept.applies(to_test):
-                    decided.setdefault(cue.name, _reason(cue.name, cue.concept, path, [s.text for s in witnesses]))
-        return sentences, list(decided.values())
+                sentences_by_term.setdefault(term, []).append(sentence)
+        for term in sentences_by_term:
+            for cue in self._by_first_term.get(term, ()):
+                if matched := cue.pattern.match(sentences_by_term):
+                    yield cue, matched
 
-    def in_prose(self, path: str, prose: str, has_suggestion: bool) -> list[Reason]:
-        """Approving a finding allows its reasons, so the scorer adds to what cues decided only if that is graver."""
-        sentences, reasons = self.read(path, prose)
-        if any(reason.code == "critical7" for reason in reasons):
-            return reasons
-        if raised := self._scorer.raised(path, sentences, has_suggestion):
-            name, quote = raised
-            if (concept := self._named(name)) and (concept.code == "critical7" or not reasons):
-                reasons.append(_reason(name, concept, path, [quote]))
-        return reasons
+    def scored(self, comment: Comment, questions: Collection[Question]) -> Reason | None:
+        """The reason that the scorer gives, if it says yes to one of these questions or cannot read the language."""
+        raised = self._scorer.raised(comment, questions)
+        if raised and (concept := self._named(raised.concept)):
+            return _reason(raised.concept, concept, comment.path, [raised.quote])
+        return None
 
     def in_code(self, path: str, removed: Sequence[str], added: Sequence[str]) -> Iterator[Reason]:
         """A sign counts when the change makes it more or less frequent, so mending a line that has one passes."""
-        old, new, to_test = Code(removed), Code(added), is_test(path)
+        old = signs.Code(removed)
+        new = signs.Code(added)
+        to_test = is_test(path)
         for name, concept in self.concepts:
             if not concept.applies(to_test):
                 continue
-            gained = new.beyond(old, concept.added + concept.changed)
-            if quote := gained or old.beyond(new, concept.removed + concept.changed):
-                yield _reason(name, concept, path, [quote], "adds " if gained else "removes ")
+            if gained := new.beyond(old, concept.added + concept.changed):
+                yield _reason(name, concept, path, [gained], "adds ")
+            elif lost := old.beyond(new, concept.removed + concept.changed):
+                yield _reason(name, concept, path, [lost], "removes ")
+
+
+def _parse_cues(name: str, concept: Concept, groups: Collection[str]) -> Iterator[_Cue]:
+    for text in (*concept.cues, *concept.strong_hints, *concept.weak_hints):
+        pattern = Pattern(text)
+        if fault := pattern.fault(groups):
+            raise FieldError(f"concepts.{name}", f"the cue {text!r} {fault}")
+        strength = "weak" if text in concept.weak_hints else "strong"
+        yield _Cue(name, concept, pattern, hint=f"{strength} {name}", decides=text in concept.cues)
 
 
 def _reason(name: str, concept: Concept, path: str, quotes: Sequence[str], verb: str = "") -> Reason:
-    tier = "NET_NEW " if concept.code == "credential" else ""
     quoted = " … ".join(f"“{excerpt(quote, MAX_SENTENCE)}”" for quote in dict.fromkeys(quotes))
-    return Reason(
-        concept.code, f"{tier}{name.replace('_', ' ')}: {verb}{quoted}", path, name, Tier.NET_NEW if tier else None
-    )
+    detail = f"{name.replace('_', ' ')}: {verb}{quoted}"
+    if concept.code == Code.CREDENTIAL:
+        return Reason(concept.code, f"{Tier.NET_NEW} {detail}", path, name, Tier.NET_NEW)
+    return Reason(concept.code, detail, path, name)

@@ -24,24 +24,22 @@ class Concept:
     changed: tuple[Sign, ...] = ()
 
     def __post_init__(self) -> None:
-        for name in ("added", "removed", "changed"):
-            for word, pattern in getattr(self, name):
-                if word != word.lower():
-                    raise FieldError(name, f"{word!r} can never match, since lines are read in lower case")
-                try:
-                    re.compile(pattern)
-                except re.error as error:
-                    raise FieldError(name, f"the pattern for {word!r} is no regular expression: {error}") from None
+        for key in ("added", "removed", "changed"):
+            for sign in getattr(self, key):
+                _check_sign(sign, key)
 
     @property
     def code(self) -> str:
         return self.reason or "critical7"
 
     def applies(self, to_test: bool) -> bool:
-        return (self.in_tests or "never") != ("never" if to_test else "only")
+        """Whether its cues and signs count in a test file, or in any other file."""
+        if to_test:
+            return self.in_tests in ("always", "only")
+        return self.in_tests != "only"
 
     def following(self, earlier: "Concept") -> "Concept":
-        """What it does not say stays as the earlier concept of its name has it."""
+        """This concept, with the earlier one's `reason` and `in_tests` where it gives none."""
         return replace(self, reason=self.reason or earlier.reason, in_tests=self.in_tests or earlier.in_tests)
 
 
@@ -51,3 +49,13 @@ class CueFile:
 
     words: dict[str, tuple[str, ...]] = field(default_factory=dict)
     concepts: dict[str, Concept] = field(default_factory=dict)
+
+
+def _check_sign(sign: Sign, key: str) -> None:
+    word, pattern = sign
+    if word != word.lower():
+        raise FieldError(key, f"{word!r} can never match, since lines are read in lower case")
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise FieldError(key, f"the pattern for {word!r} is no regular expression: {error}") from None

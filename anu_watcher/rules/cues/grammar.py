@@ -20,10 +20,20 @@ class _Clause:
     def parse(cls, text: str) -> "_Clause":
         parts = [part.strip() for part in text.split(" + ")]
         runs = tuple(tuple(part.split(" > ")) for part in parts if not part.startswith("!"))
-        return cls(runs, tuple(part[1:] for part in parts if part.startswith("!")))
+        forbidden = tuple(part[1:] for part in parts if part.startswith("!"))
+        return cls(runs, forbidden)
 
-    def holds(self, spans: Spans) -> bool:
-        return not any(term in spans for term in self.forbidden) and all(_follow(run, spans) for run in self.runs)
+    @property
+    def needed(self) -> list[str]:
+        return [term for run in self.runs for term in run]
+
+    def first_match(self, sentences_by_term: Mapping[str, Sequence[Sentence]]) -> Sentence | None:
+        first_term = self.runs[0][0]
+        for sentence in sentences_by_term[first_term]:
+            is_forbidden = any(term in sentence.spans for term in self.forbidden)
+            if not is_forbidden and all(_occurs(run, sentence.spans) for run in self.runs):
+                return sentence
+        return None
 
 
 class Pattern:
@@ -31,33 +41,40 @@ class Pattern:
 
     def __init__(self, text: str) -> None:
         self._clauses = tuple(map(_Clause.parse, text.split(" & ")))
-        self.terms = [term for each in self._clauses for run in (*each.runs, each.forbidden) for term in run]
+        self._needed = {term for clause in self._clauses for term in clause.needed}
+        self.terms = [term for clause in self._clauses for term in (*clause.needed, *clause.forbidden)]
 
     def fault(self, groups: Container[str]) -> str | None:
-        """Why it could never match as it was meant to."""
-        if not all(each.runs for each in self._clauses):
+        """Why it could never match as it was meant to, or None."""
+        if not all(clause.runs for clause in self._clauses):
             return "only forbids words"
         for term in self.terms:
             if re.search("[+>&!]|.@", term):
                 return "needs a spaced +, > or & between its terms, and a ! only after a +"
             if term.count("{") != term.count("}") or not re.search(r"\w", term):
                 return "has an empty term or an unclosed brace"
-            if term[0] == "@" and term not in groups:
+            if term.startswith("@") and term not in groups:
                 return f"names {term}, which is no group of words"
         return None
 
-    def witnesses(self, holding: Mapping[str, Sequence[Sentence]]) -> list[Sentence]:
-        """A sentence for each clause, or none at all. `holding` has the sentences in which each term occurs."""
+    def match(self, sentences_by_term: Mapping[str, Sequence[Sentence]]) -> list[Sentence]:
+        """A matching sentence for each clause, or an empty list if any clause has none."""
+        if not self._needed <= sentences_by_term.keys():
+            return []
         found = []
         for clause in self._clauses:
-            if not (first := next((s for s in holding.get(clause.runs[0][0], ()) if clause.holds(s.spans)), None)):
+            sentence = clause.first_match(sentences_by_term)
+            if sentence is None:
                 return []
-            found.append(first)
+            found.append(sentence)
         return found
 
 
-def _follow(run: Sequence[str], spans: Spans) -> bool:
+def _occurs(run: Sequence[str], spans: Spans) -> bool:
+    """Whether each term of the run comes soon after the one before it."""
     reached = spans.get(run[0], [])
     for term in run[1:]:
-        reached = [span for span in spans.get(term, []) if any(-1 <= span[0] - end <= _NEAR for _, end in reached)]
+        ends = [end for _, end in reached]
+        # Two phrases share the space between them, so the gap may be -1.
+        reached = [span for span in spans.get(term, []) if any(-1 <= span[0] - end <= _NEAR for end in ends)]
     return bool(reached)

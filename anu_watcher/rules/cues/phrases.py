@@ -1,36 +1,33 @@
 """Splits prose into sentences and finds phrases in each, in one pass however many phrases there are."""
 
-import posixpath
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import product
+from itertools import pairwise, product
 
 import ahocorasick
 import bracex
 
 from anu_watcher.model.errors import FieldError
+from anu_watcher.rules.cues import file_names
 
 Spans = dict[str, list[tuple[int, int]]]
 
-_HARMLESS = "@harmless"
 MAX_SENTENCE = 600
+_OVERLAP = 100
+_HARMLESS = "@harmless"
 _UNSPACED = "々ぁ-ゖァ-ヺー-鿿"  # Japanese and Chinese
 _TOKEN = re.compile(rf"[^\W_가-힣{_UNSPACED}]+|[가-힣]+|[{_UNSPACED}]+")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])|\n")
 _CAMEL_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
+_CODE_SPAN = re.compile("`[^`]+`")
+_FLAG_DASHES = re.compile(r"(?<![\w-])--(?=[a-z])")
+_KOREAN_SPACE = re.compile("(?<=[가-힣]) (?=[가-힣])")
 # The start of a word stands for all its forms. Japanese and Chinese have no spaces, so there a character is a word.
 _STEM = re.compile(r"([가-힣]{1,2})[가-힣]*|([ぁ-鿿])|([^\W\dぁ-鿿]{1,6})[^\W\dぁ-鿿]*")
-_FILE_NAME = re.compile(
-    r"(?<![\w./-])[\w./-]{1,120}\.(?:py|sh|[cm]?[jt]sx?|go|rs|java|kts?|rb|php|cs|cpp|hpp|swift|dart|vue|svelte|json|toml"
-    r"|ya?ml|md|sql|s?css|html|xml|gradle|txt|lock|ini|cfg|proto|prisma|tf)(?![\w(])|\b(?:Dockerfile|Makefile|README)\b",
-    re.ASCII,
-)
-_NOT_A_FILE = re.compile(
-    r"(?i)(?:node|next|nuxt|vue|react|three|express|chart|d3|nest)\.js|(?:res|req|resp|response|request)\.json"
-)
 
 
 @dataclass(frozen=True)
@@ -44,37 +41,25 @@ class Sentence:
     def stems(self) -> list[str]:
         return stems_of(self.words)
 
-
-def _split(prose: str) -> Iterator[str]:
-    for sentence in re.split(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])|\n", prose):
-        # Overlapping pieces keep the time linear when a "sentence" never ends.
-        for start in range(0, len(sentence), MAX_SENTENCE - 100):
-            yield sentence[start : start + MAX_SENTENCE]
-
-
-def _words(text: str) -> str:
-    return " ".join(_TOKEN.findall(unicodedata.normalize("NFKC", text).lower()))
+    @cached_property
+    def vocabulary(self) -> set[str]:
+        """Its stems, each pair of neighbouring stems, and its `@groups`."""
+        pairs = map(" ".join, pairwise(self.stems))
+        groups = (term for term in self.spans if term.startswith("@"))
+        return {*self.stems, *pairs, *groups}
 
 
 def stems_of(words: str) -> list[str]:
     return list(map("".join, _STEM.findall(words)))
 
 
-def _spellings(phrase: str) -> Iterator[str]:
-    """Whole words, unless it ends in `*`. Korean takes any ending and may lose a space. Unspaced text is anywhere."""
-    for variant in bracex.expand(phrase, limit=0):
-        if "*" in variant.removesuffix("*"):
-            raise FieldError("cues", f"in {phrase!r}, a * may only end the phrase")
-        for words in filter(None, map(_words, dict.fromkeys((variant, _CAMEL_HUMP.sub(" ", variant))))):
-            start = "" if re.match(f"[{_UNSPACED}]", words) else " "
-            end = "" if variant.endswith("*") or re.match(f"[가-힣{_UNSPACED}]", words[-1]) else " "
-            first, *rest = re.split("(?<=[가-힣]) (?=[가-힣])", words)
-            for gaps in product((" ", ""), repeat=len(rest)):
-                yield start + first + "".join(map(str.__add__, gaps, rest)) + end
+def without_code(text: str) -> str:
+    return _CODE_SPAN.sub(" ", text)
 
 
 class PhraseFinder:
     def __init__(self, terms: Mapping[str, Sequence[str]]) -> None:
+        """`terms` gives the phrases that each term stands for."""
         meanings: dict[str, list[str]] = defaultdict(list)
         for term, phrases in terms.items():
             for spelling in dict.fromkeys(spelling for phrase in phrases for spelling in _spellings(phrase)):
@@ -88,20 +73,58 @@ class PhraseFinder:
         return [self._read(text, path) for text in _split(prose)]
 
     def _read(self, text: str, path: str) -> Sentence:
+        plain = file_names.as_words(text, path)
+        plain = _FLAG_DASHES.sub(" cliflag ", plain)
+        plain = _CODE_SPAN.sub(lambda code: _CAMEL_HUMP.sub(" ", code[0]), plain)
+        words = _words(plain)
+        return Sentence(text, words, self._spans(words))
+
+    def _spans(self, words: str) -> Spans:
         """A hit inside a harmless phrase, such as "dependency injection", is dropped."""
-
-        def name_file(match: re.Match[str]) -> str:
-            is_own = posixpath.basename(match[0]) in (name := posixpath.basename(path), name.partition(".")[0])
-            return " ownfile " if is_own else match[0] if _NOT_A_FILE.fullmatch(match[0]) else " otherfile "
-
-        named = re.sub(r"(?<![\w-])--(?=[a-z])", " cliflag ", _FILE_NAME.sub(name_file, text))
-        words = _words(re.sub("`[^`]+`", lambda code: _CAMEL_HUMP.sub(" ", code[0]), named))
         found = self._automaton.iter(f" sentencestart {words} ")
-        hits = [(end + 1 - size, end + 1, terms) for end, (size, terms) in found]
+        hits = [(last + 1 - size, last + 1, terms) for last, (size, terms) in found]
         harmless = [(start, end) for start, end, terms in hits if _HARMLESS in terms]
         spans: Spans = {}
         for start, end, terms in hits:
-            if not any(left <= start and end <= right + 1 for left, right in harmless):
-                for term in terms:
-                    spans.setdefault(term, []).append((start, end))
-        return Sentence(text, words, spans)
+            if harmless and any(left <= start and end <= right + 1 for left, right in harmless):
+                continue
+            for term in terms:
+                spans.setdefault(term, []).append((start, end))
+        return spans
+
+
+def _split(prose: str) -> Iterator[str]:
+    for sentence in _SENTENCE_END.split(prose):
+        # Overlapping pieces keep the time linear when a "sentence" never ends.
+        for start in range(0, len(sentence), MAX_SENTENCE - _OVERLAP):
+            yield sentence[start : start + MAX_SENTENCE]
+
+
+def _words(text: str) -> str:
+    return " ".join(_TOKEN.findall(unicodedata.normalize("NFKC", text).lower()))
+
+
+def _spellings(phrase: str) -> Iterator[str]:
+    """Each string whose presence in a sentence's words is a match of the phrase."""
+    for variant in bracex.expand(phrase, limit=0):
+        if "*" in variant.removesuffix("*"):
+            raise FieldError("cues", f"in {phrase!r}, a * may only end the phrase")
+        for written in dict.fromkeys((variant, _CAMEL_HUMP.sub(" ", variant))):
+            if words := _words(written):
+                yield from _spacings(_with_boundaries(words, is_stem=variant.endswith("*")))
+
+
+def _with_boundaries(words: str, is_stem: bool) -> str:
+    """A space marks a word's boundary. A stem and Korean take any ending, and unspaced text matches anywhere."""
+    if not re.match(f"[{_UNSPACED}]", words):
+        words = " " + words
+    if is_stem or re.match(f"[가-힣{_UNSPACED}]", words[-1]):
+        return words
+    return words + " "
+
+
+def _spacings(words: str) -> Iterator[str]:
+    """Korean is written with or without each space."""
+    first, *rest = _KOREAN_SPACE.split(words)
+    for endings in product(*((" " + piece, piece) for piece in rest)):
+        yield first + "".join(endings)

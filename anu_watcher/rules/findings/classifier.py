@@ -1,88 +1,110 @@
 """Rule 1, GEMINI_FINDING_CLASSIFIER: is the fix that a finding asks for a micro-fix?
 
+A finding is the chair's when its badge, its words or the code that it proposes gives a reason.
 Reading a comment only predicts its fix. Rule 2 puts the fix that is really pushed before the same judge.
 """
 
-import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher
+from dataclasses import replace
 
-from anu_watcher.model.change import Change, Edit
 from anu_watcher.model.finding import Finding, Reading
-from anu_watcher.model.reason import Reason, Tier
+from anu_watcher.model.reason import Code, Concern, Reason, Tier
+from anu_watcher.model.scope import Scope
+from anu_watcher.model.text import excerpt
 from anu_watcher.rules import secrets
+from anu_watcher.rules.cues.scorer import Question
 from anu_watcher.rules.diff import credentials
 from anu_watcher.rules.diff.judge import Judge, Judgement
+from anu_watcher.rules.findings import other_files, proposals
 
 _MAX_BLOCKS = 20
+_MICRO_SEVERITIES = ("high", "medium", "low")
 
 
-def examine(finding: Finding, reading: Reading, source: str | None, judge: Judge, max_lines: int) -> Judgement:
-    """All that a finding's own words decide. `source` is the commented file, where there is a repository to ask."""
+def examine(
+    finding: Finding, reading: Reading, scope: Scope, source: str | None, judge: Judge, max_lines: int
+) -> Judgement:
+    """All that a finding's own text decides. `source` is the commented file, where there is a repository to ask."""
     path = finding.path
-    judgement = Judgement(list(_severity_reasons(reading)))
-    for kind in secrets.find(finding.body).values():
-        judgement.reasons.append(
-            Reason("credential", f"BLOCKING: the comment holds the value of a {kind}", path, tier=Tier.BLOCKING)
-        )
-    if finding.edited_by:
-        judgement.reasons.append(Reason("edited", f"{finding.edited_by} edited the reviewer's comment", path))
-    prose = secrets.mask(reading.prose)
-    judgement.reasons += judge.cues.in_prose(path, prose, has_suggestion=bool(reading.suggestions or reading.patches))
+    found = secrets.find(finding.body)
+    reading = _masked(reading, found)
 
-    if len(reading.suggestions) + len(reading.patches) + len(reading.code) > _MAX_BLOCKS:
-        judgement.reasons.append(Reason("scope", f"the comment has more than {_MAX_BLOCKS} blocks of code", path))
-        return judgement
-    for edit in _proposals(finding, reading, source):
-        judged = judge.edits([edit], max_lines)
-        judgement.reasons += judged.reasons
-        judgement.if_new |= judged.if_new
+    reasons = list(_severity_reasons(reading))
+    for kind in found.values():
+        detail = f"{Tier.BLOCKING}: the comment holds the value of a {kind}"
+        reasons.append(Reason(Code.CREDENTIAL, detail, path, kind, Tier.BLOCKING))
+    if finding.edited_by:
+        reasons.append(Reason(Code.EDITED, f"{finding.edited_by} edited the reviewer's comment", path, "edited"))
+    reasons += _prose_reasons(path, reading, scope, judge)
+
+    code = _judge_code(finding, reading, source, judge, max_lines)
     if source is None:
         # With no repository an import cannot be told from a new dependency, and most imports are not one.
-        judgement.if_new = {name: why for name, why in judgement.if_new.items() if why.code == "credential"}
+        if_new = {name: reason for name, reason in code.if_new.items() if reason.code == Code.CREDENTIAL}
     else:
-        for name in sorted(credentials.named_in_prose(prose)):
-            judgement.if_new.setdefault(
-                name, Reason("credential", f"NET_NEW: the comment brings in {name}", path, name, Tier.NET_NEW)
-            )
-    return judgement
+        if_new = _credentials_named(path, reading.prose) | code.if_new
+    return Judgement(reasons + code.reasons, if_new)
+
+
+def _masked(reading: Reading, found: dict[str, str]) -> Reading:
+    """Reasons quote the comment and cut it short, so secrets are masked while they are still whole."""
+    reading = replace(reading, prose=secrets.mask(reading.prose, found))
+    if not found:
+        return reading
+    return replace(
+        reading,
+        suggestions=tuple(secrets.mask(block, found) for block in reading.suggestions),
+        patches=tuple((secrets.mask(old, found), secrets.mask(new, found)) for old, new in reading.patches),
+        code=tuple(secrets.mask(block, found) for block in reading.code),
+    )
 
 
 def _severity_reasons(reading: Reading) -> Iterator[Reason]:
     if reading.security:
-        yield Reason("severity", "the reviewer gave it a security badge")
+        yield Reason(Code.SEVERITY, "the reviewer gave it a security badge", concern="security")
     elif reading.severity is None and reading.needs_severity:
-        yield Reason("severity", "it has no severity, although this reviewer always gives one")
-    elif reading.severity not in (None, "high", "medium", "low"):
-        yield Reason("severity", f"its severity is {reading.severity}")
+        yield Reason(Code.SEVERITY, "it has no severity, although this reviewer always gives one", concern="unrated")
+    elif reading.severity is not None and reading.severity not in _MICRO_SEVERITIES:
+        yield Reason(Code.SEVERITY, f"its severity is {excerpt(reading.severity)}", concern="rating")
 
 
-def _proposals(finding: Finding, reading: Reading, source: str | None) -> Iterator[Edit]:
-    lines = (source or "").split("\n")
-    existing = {line.strip() for line in lines}
+def _prose_reasons(path: str, reading: Reading, scope: Scope, judge: Judge) -> list[Reason]:
+    """Approving a finding waives its reasons, so the scorer adds to what cues decided only if that is graver."""
+    comment, decided = judge.cues.read(path, reading.prose, proposals.has_suggestion(reading))
+    if any(reason.code == Code.CRITICAL7 for reason in decided):
+        return decided
+    questions = list(Question)
+    if other_files.are_expected(comment, scope, judge):
+        questions.remove(Question.OTHER_FILE)
+    scored = judge.cues.scored(comment, questions)
+    if scored and (scored.code == Code.CRITICAL7 or not decided):
+        return [*decided, scored]
+    return decided
 
-    def fragment(removed: str, added: str, size: int) -> Edit:
-        return Edit(Change(finding.path, lines=size), removed, added, fragment=True)
 
-    def loose(block: str) -> Edit:
-        """A block whose place is not known. The lines that the file already has are quotes."""
-        kept = [line for line in block.splitlines() if line.strip() in existing and line.strip()]
-        return fragment("\n".join(kept), block, sum(line.strip() not in existing for line in block.splitlines()))
+def _judge_code(finding: Finding, reading: Reading, source: str | None, judge: Judge, max_lines: int) -> Judgement:
+    if len(reading.suggestions) + len(reading.patches) + len(reading.code) > _MAX_BLOCKS:
+        detail = f"the comment has more than {_MAX_BLOCKS} blocks of code"
+        return Judgement([Reason(Code.SCOPE, detail, finding.path, Concern.SIZE)])
+    whole = Judgement()
+    for edit in proposals.proposed(finding, reading, source):
+        judged = judge.edits([edit], max_lines)
+        whole.reasons += judged.reasons
+        whole.if_new |= judged.if_new
+    for edit in proposals.mentioned(finding, reading, source):
+        judged = judge.edits([edit], max_lines)
+        whole.reasons += map(_as_mention, judged.reasons)
+        whole.if_new = {name: _as_mention(reason) for name, reason in judged.if_new.items()} | whole.if_new
+    return whole
 
-    for suggestion in reading.suggestions:
-        first, last = finding.lines or (0, 0)
-        old, new = lines[first - 1 : last] if source and first > 0 else [], suggestion.splitlines()
-        if old and (first < last or not new or SequenceMatcher(None, old[0][:200], new[0][:200]).ratio() > 0.5):
-            size = len(set(old) ^ set(new))
-            yield Edit(
-                Change(finding.path, lines=size), source or "", "\n".join([*lines[: first - 1], *new, *lines[last:]])
-            )
-        else:
-            yield loose(suggestion)
-    for removed, added in reading.patches:
-        yield fragment(removed, added, len(removed.splitlines()) + len(added.splitlines()))
-    yield from map(loose, reading.code)
-    # A command is often given in the prose. A lone name there is only a name.
-    spans = re.findall("`([^`\n]+)`", reading.prose)
-    if commands := [span for span in spans if re.search("[ =]|^--", span) and span not in (source or "")]:
-        yield fragment("", "\n".join(commands), 0)
+
+def _as_mention(reason: Reason) -> Reason:
+    """The judge words its reasons for a diff, but the reviewer may only be quoting this code, or warning against it."""
+    return replace(reason, detail=reason.detail.replace("adds “", "the comment mentions “", 1))
+
+
+def _credentials_named(path: str, prose: str) -> dict[str, Reason]:
+    return {
+        name: Reason(Code.CREDENTIAL, f"{Tier.NET_NEW}: the comment brings in {name}", path, name, Tier.NET_NEW)
+        for name in sorted(credentials.named_in_prose(prose))
+    }
