@@ -11,7 +11,7 @@ from anu_watcher.model.findings_file import FindingEntry
 from anu_watcher.model.reason import Code
 from anu_watcher.model.scope import Scope
 from anu_watcher.model.validation import validate
-from anu_watcher.reviewers.formats import FORMATS
+from anu_watcher.reviewers.roster import Roster
 from anu_watcher.rules.cues import Cues
 from anu_watcher.rules.cues.comment import EAST_ASIAN, ENGLISH, Comment
 from anu_watcher.rules.cues.scorer import BARS, Question
@@ -24,6 +24,7 @@ WRITTEN = Path(__file__).with_name("findings")
 REAL = "real"
 WRITTEN_ENGLISH = "en"
 MICRO = "micro"
+ALWAYS_RATED = ("gemini", "codex", "cursor")
 EVERYTHING = Scope(expected=("**",))
 # The model-written findings say which kind of Critical7 each is.
 CRITICAL7_CONCEPTS = {
@@ -87,10 +88,16 @@ def _real_example(line, where):
     finding = validate(FindingEntry, row, where).finding(where)
     if not isinstance(row.get("label"), str):
         raise InputError("should be a word, such as micro or critical7", where, "label")
-    if finding.reviewer and finding.reviewer not in FORMATS:
-        # As when a site adds that reviewer to its config: it need not give a severity.
+    if _may_go_unrated(finding):
         finding = replace(finding, reviewer="plain")
     return Example(finding, row["label"], REAL, row.get("reviewed"))
+
+
+def _may_go_unrated(finding):
+    """Other reviewers give no severity, or began to only lately. Saved findings of theirs are not held to one."""
+    if not finding.reviewer or any(bot in finding.reviewer for bot in ALWAYS_RATED):
+        return False
+    return Roster(()).read(finding.reviewer, finding.body, finding.severity).severity is None
 
 
 def written_examples():

@@ -54,7 +54,7 @@ def classify(file: BinaryIO, expected: tuple[str, ...], as_json: bool) -> None:
         verdict, reasons = _verdict(finding, classifier.all_reasons(finding, scope), config.findings)
         if verdict == UNKNOWN and status != BAD_INPUT:
             status = COULD_NOT_TELL
-        shown = [reason.shown() | {"detail": secrets.mask(reason.detail)} for reason in reasons]
+        shown = secrets.mask_all([reason.shown() for reason in reasons])
         say_json({"id": finding.id, "classification": verdict, "reasons": shown})
     sys.exit(status)
 

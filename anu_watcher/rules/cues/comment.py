@@ -45,7 +45,7 @@ class Comment:
     @cached_property
     def language(self) -> str:
         """Text in any other language counts as English here."""
-        east_asian = len(_EAST_ASIAN_LETTER.findall("".join(stem[0] for stem in self.stems)))
+        east_asian = sum(1 for stem in self.stems if not stem.isascii() and _EAST_ASIAN_LETTER.match(stem))
         return EAST_ASIAN if 2 * east_asian > len(self.stems) else ENGLISH
 
     @cached_property
@@ -55,8 +55,8 @@ class Comment:
     @cached_property
     def passages(self) -> list[Passage]:
         """The whole, and each hinted sentence alone, so that routine talk around a flaw cannot drown it."""
-        if not self.sentences:
-            return []
+        if len(self.sentences) < 2:
+            return [self.whole] if self.sentences else []
         hinted = [self.passage([sentence], is_lone_sentence=True) for sentence in self.sentences if sentence.hints]
         return [self.whole, *hinted]
 

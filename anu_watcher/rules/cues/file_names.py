@@ -8,6 +8,7 @@ _FILE_NAME = re.compile(
     r"|ya?ml|md|sql|s?css|html|xml|gradle|txt|lock|ini|cfg|proto|prisma|tf)(?![\w(])|\b(?:Dockerfile|Makefile|README)\b",
     re.ASCII,
 )
+_MAY_NAME_A_FILE = re.compile(r"\.[a-z]|Dockerfile|Makefile|README")
 _NOT_A_FILE = re.compile(
     r"(?i)(?:node|next|nuxt|vue|react|three|express|chart|d3|nest)\.js|(?:res|req|resp|response|request)\.json"
 )
@@ -29,7 +30,8 @@ def as_words(text: str, own_path: str) -> str:
             return match[0]
         return " otherfile "
 
-    return _FILE_NAME.sub(word, text)
+    # Most sentences name no file, and this is the quicker way to see it.
+    return _FILE_NAME.sub(word, text) if _MAY_NAME_A_FILE.search(text) else text
 
 
 def _is_own(name: str, own_path: str) -> bool:

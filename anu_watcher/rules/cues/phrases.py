@@ -27,7 +27,7 @@ _CODE_SPAN = re.compile("`[^`]+`")
 _FLAG_DASHES = re.compile(r"(?<![\w-])--(?=[a-z])")
 _KOREAN_SPACE = re.compile("(?<=[가-힣]) (?=[가-힣])")
 # The start of a word stands for all its forms. Japanese and Chinese have no spaces, so there a character is a word.
-_STEM = re.compile(r"([가-힣]{1,2})[가-힣]*|([ぁ-鿿])|([^\W\dぁ-鿿]{1,6})[^\W\dぁ-鿿]*")
+_STEM = re.compile(r"(?<![가-힣])[가-힣]{1,2}|[ぁ-鿿]|(?<![^\W\dぁ-鿿])[^\W\dぁ-鿿]{1,6}")
 
 
 @dataclass(frozen=True)
@@ -38,19 +38,16 @@ class Sentence:
     hints: list[str] = field(default_factory=list)
 
     @cached_property
-    def stems(self) -> list[str]:
-        return stems_of(self.words)
-
-    @cached_property
     def vocabulary(self) -> set[str]:
         """Its stems, each pair of neighbouring stems, and its `@groups`."""
-        pairs = map(" ".join, pairwise(self.stems))
+        stems = stems_of(self.words)
+        pairs = map(" ".join, pairwise(stems))
         groups = (term for term in self.spans if term.startswith("@"))
-        return {*self.stems, *pairs, *groups}
+        return {*stems, *pairs, *groups}
 
 
 def stems_of(words: str) -> list[str]:
-    return list(map("".join, _STEM.findall(words)))
+    return _STEM.findall(words)
 
 
 def without_code(text: str) -> str:
@@ -74,7 +71,8 @@ class PhraseFinder:
 
     def _read(self, text: str, path: str) -> Sentence:
         plain = file_names.as_words(text, path)
-        plain = _FLAG_DASHES.sub(" cliflag ", plain)
+        if "--" in plain:
+            plain = _FLAG_DASHES.sub(" cliflag ", plain)
         plain = _CODE_SPAN.sub(lambda code: _CAMEL_HUMP.sub(" ", code[0]), plain)
         words = _words(plain)
         return Sentence(text, words, self._spans(words))

@@ -49,6 +49,8 @@ def examine(
 def _masked(reading: Reading, found: dict[str, str]) -> Reading:
     """Reasons quote the comment and cut it short, so secrets are masked while they are still whole."""
     reading = replace(reading, prose=secrets.mask(reading.prose, found))
+    if reading.unknown_label:
+        reading = replace(reading, unknown_label=secrets.mask(reading.unknown_label, found))
     if not found:
         return reading
     return replace(
@@ -62,6 +64,9 @@ def _masked(reading: Reading, found: dict[str, str]) -> Reading:
 def _severity_reasons(reading: Reading) -> Iterator[Reason]:
     if reading.security:
         yield Reason(Code.SEVERITY, "the reviewer gave it a security badge", concern="security")
+    elif reading.unknown_label:
+        detail = f"its label “{excerpt(reading.unknown_label)}” is in a form that the watcher does not know"
+        yield Reason(Code.SEVERITY, detail, concern="unknown_label")
     elif reading.severity is None and reading.needs_severity:
         yield Reason(Code.SEVERITY, "it has no severity, although this reviewer always gives one", concern="unrated")
     elif reading.severity is not None and reading.severity not in _MICRO_SEVERITIES:
