@@ -47,7 +47,7 @@ def about_finding(finding: Finding, known_secrets: Collection[str] = ()) -> Ques
         id=secrets.mask(finding.id, known_secrets),
         path=secrets.mask(finding.path, known_secrets),
         line=finding.lines[1] if finding.lines else None,
-        severity=finding.severity,
+        severity=finding.severity and secrets.mask(finding.severity, known_secrets),
         reviewer=finding.reviewer,
         body=secrets.mask(finding.body, known_secrets),
     )
@@ -72,13 +72,16 @@ def _diff(edit: Edit, known_secrets: Collection[str]) -> Iterator[str]:
         yield "This file changed, and is not shown: it is a binary, or too large."
         return
     # Whole files are masked, since a hunk may hold only the middle of a private key.
-    before = _lines(secrets.mask(edit.before, known_secrets))
-    after = _lines(secrets.mask(edit.after, known_secrets))
+    before = _masked_lines(edit.before, change.path, known_secrets)
+    after = _masked_lines(edit.after, change.path, known_secrets)
     yield from unified_diff(before, after, old_name, new_name, n=_CONTEXT_LINES, lineterm="")
 
 
-def _lines(text: str) -> list[str]:
-    return text.removesuffix("\n").split("\n") if text else []
+def _masked_lines(text: str, path: str, known_secrets: Collection[str]) -> list[str]:
+    if not text:
+        return []
+    masked = secrets.mask(text, {*known_secrets, *secrets.find(text, path)})
+    return masked.removesuffix("\n").split("\n")
 
 
 def ask(settings: FindingSettings, question: Question | Finding) -> list[Reason]:
