@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from threading import Lock
+from typing import NamedTuple
 
 from watchdog import events
 from watchdog.observers import Observer
@@ -29,11 +30,17 @@ _KINDS: list[type[events.FileSystemEvent]] = [
 ]
 
 
+class _Watch(NamedTuple):
+    folder_signature: str
+    observed: ObservedWatch
+
+
 class FileEvents(events.FileSystemEventHandler):
     def __init__(self, changed: Callable[[str], None], lost: Callable[[], None]) -> None:
-        self._changed, self._lost = changed, lost
+        self._changed = changed
+        self._lost = lost
         self._observer = Observer()
-        self._watches: dict[str, tuple[tuple[str, bool], ObservedWatch]] = {}
+        self._watches: dict[str, _Watch] = {}
         self._deleted: set[str] = set()
         self._complaint: str | None = None
         self._lock = Lock()
@@ -49,38 +56,44 @@ class FileEvents(events.FileSystemEventHandler):
                 self._changed(str(path))
 
     def follow(self, folders: Mapping[str, bool], only_these: bool = False) -> bool:
-        """Each folder, and whether to look below it. Returns whether a watch began, before which events were missed."""
+        """Watches each folder, and below it if its value is true.
+
+        Returns whether a watch began, before which events were missed.
+        """
         with self._lock:
-            for folder in [folder for folder in self._watches if only_these and folder not in folders]:
-                self._drop(folder)
-            return any([self._follow(folder, below) for folder, below in folders.items()])  # noqa: C419
+            if only_these:
+                for folder in self._watches.keys() - folders.keys():
+                    self._drop(folder)
+            begun = [folder for folder, below in folders.items() if self._follow(folder, below)]
+            return bool(begun)
 
     def stop(self) -> None:
         self._observer.stop()
         self._observer.join(2)
 
     def _follow(self, folder: str, below: bool) -> bool:
-        state = (signature(folder), below)
-        if folder in self._watches:
+        folder_signature = signature(folder)
+        if watch := self._watches.get(folder):
             # A watch on a folder that was deleted or renamed goes silent without failing.
-            if self._watches[folder][0] in (state, (state[0], True)) and folder not in self._deleted:
+            is_alive = watch.folder_signature == folder_signature and folder not in self._deleted
+            if is_alive and (watch.observed.is_recursive or not below):
                 return False
             self._drop(folder)
-        if not state[0] or len(self._watches) >= MAX_FOLDERS:
+        if not folder_signature or len(self._watches) >= MAX_FOLDERS:
             return False
         try:
-            self._watches[folder] = (
-                state,
-                self._observer.schedule(self, folder, recursive=below, event_filter=_KINDS, follow_symlink=not below),
+            observed = self._observer.schedule(
+                self, folder, recursive=below, event_filter=_KINDS, follow_symlink=not below
             )
         except OSError as error:
             if self._complaint != error.strerror and not isinstance(error, FileNotFoundError):
                 self._complaint = error.strerror
                 log("file_events_unavailable", "warning", message=f"{folder} is polled instead: {error}")
             return False
+        self._watches[folder] = _Watch(folder_signature, observed)
         return True
 
     def _drop(self, folder: str) -> None:
         self._deleted.discard(folder)
         with suppress(KeyError, OSError):
-            self._observer.unschedule(self._watches.pop(folder)[1])
+            self._observer.unschedule(self._watches.pop(folder).observed)

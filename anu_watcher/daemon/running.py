@@ -30,7 +30,7 @@ def sole_judge(config: Config) -> Iterator[None]:
 
 
 def new_engine(config: Config, tokens: Tokens) -> Engine:
-    """Only for the holder of the lock."""
+    """An engine on the real state, which only the holder of the lock may make."""
     make_folders(config)  # one that is another account's to make is watched for
     return Engine(config, Database.open_or_replace(config.state_dir / NAME), tokens.under(config.github))
 
@@ -54,32 +54,26 @@ def once_through(config: Config) -> bool:
 
 
 def serve(config: Config, reread: Callable[[], Config]) -> None:
-    """Until SIGTERM or SIGINT."""
+    """Runs the daemon until SIGTERM or SIGINT. SIGHUP reloads the config."""
     from anu_watcher.daemon.service import Service
 
     signals: SimpleQueue[int] = SimpleQueue()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda received, _: signals.put(received))
-    tokens, systemd = Tokens(), Systemd()
+    tokens = Tokens()
+    systemd = Systemd()
     service = Service(new_engine(config, tokens))
     service.start()
     gc.freeze()  # what start-up loaded never dies, and a parsed file would make the collector walk it again and again
     gc.set_threshold(20_000)
     log.log("started", message=f"drop a handoff into {config.folder('handoffs')}, or run `anu-watcher track`")
     systemd.tell("READY=1")
-    while True:
-        try:
-            received = signals.get(timeout=systemd.beat_seconds)
-        except Empty:
-            if service.is_healthy():
-                systemd.tell("WATCHDOG=1")
-            continue
-        if received != signal.SIGHUP:
-            break
+    while _next_signal(signals, systemd, service.is_healthy) == signal.SIGHUP:
         systemd.tell("RELOADING=1")
         if new := _usable(reread, config, tokens):
+            config = new
             service.stop()
-            service = Service(new_engine(config := new, tokens))
+            service = Service(new_engine(config, tokens))
             service.start()
             log.log("reloaded")
         systemd.tell("READY=1")
@@ -88,9 +82,21 @@ def serve(config: Config, reread: Callable[[], Config]) -> None:
     log.log("stopped")
 
 
+def _next_signal(signals: SimpleQueue[int], systemd: Systemd, is_healthy: Callable[[], bool]) -> int:
+    """Waits for one, and meanwhile feeds systemd's watchdog."""
+    while True:
+        try:
+            return signals.get(timeout=systemd.beat_seconds)
+        except Empty:
+            if is_healthy():
+                systemd.tell("WATCHDOG=1")
+
+
 def _usable(reread: Callable[[], Config], current: Config, tokens: Tokens) -> Config | None:
+    """The config as it is now, or None if no engine could be made from it."""
     try:
-        if (new := reread()).state_dir != current.state_dir:
+        new = reread()
+        if new.state_dir != current.state_dir:
             raise InputError("changing it takes a restart", field="state_dir")
         Engine(new, Database(None), tokens)
     except InputError as error:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from anu_watcher.forges.forge import Report
+from anu_watcher.forges.forge import Pace, Report
 from anu_watcher.model.delivery import Delivery
 from anu_watcher.model.errors import Unavailable
 from anu_watcher.model.pull import Observation, Pull, Target
@@ -13,6 +13,9 @@ from anu_watcher.sources.mirror import Mirror
 class PlainGit:
     def __init__(self, mirror: Mirror) -> None:
         self._mirror = mirror
+
+    def pace(self, targets: Sequence[Target], poll_seconds: float) -> Pace:
+        return Pace(all_seconds=poll_seconds, waiting_seconds=poll_seconds, reread_seconds=3600)
 
     def sweep(self, targets: Sequence[Target]) -> dict[str, str]:
         listing = self._mirror.list_remote()

@@ -69,7 +69,6 @@ class Mirror(BareRepository):
 
         All who wait for one fetch share it, and its failure.
         """
-        branches = branches or tuple(self._list("--heads").tips)
         self.follow(*branches)
         with self._fetching:
             is_sound = self.exists and not self.is_damaged

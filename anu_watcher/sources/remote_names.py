@@ -13,8 +13,6 @@ from anu_watcher.model.errors import Unavailable
 from anu_watcher.system.git import outside_repositories, rewritten_url
 from anu_watcher.system.process import run_command
 
-_SSH_URL = re.compile(r"(?:git\+)?ssh://(?:[^/]*@)?(\w[\w.-]*)(?::\d+)?/(.*)")
-_SCP_STYLE = re.compile(r"(?:[^/@:]+@)?(\w[\w.-]*):(?!//)/?(.*)")
 _last_answers: dict[str, str] = {}
 
 
@@ -30,8 +28,8 @@ def _real_url(remote: str) -> str:
     """If git or ssh fails, the last answer stands: taken for plain git, a PR would seem to have no findings."""
     with suppress(Unavailable):
         url = rewritten_url(remote)
-        if parts := _SSH_URL.fullmatch(url) or _SCP_STYLE.fullmatch(url):
-            alias, path = parts.groups()
+        if address := spelling.ssh_address(url):
+            alias, path = address
             url = f"ssh://{_real_host(alias)}/{path}"
         _last_answers[remote] = url
     return _last_answers.get(remote, remote)
@@ -39,7 +37,8 @@ def _real_url(remote: str) -> str:
 
 def _real_host(alias: str) -> str:
     """Asks the ssh that git would use. With `-G` it connects to nothing, and git itself probes it so."""
-    if os.environ.get("GIT_SSH_VARIANT", "ssh") not in ("ssh", "auto"):
+    is_openssh = os.environ.get("GIT_SSH_VARIANT", "ssh") in ("ssh", "auto")
+    if not is_openssh or not re.fullmatch(r"\w[\w.-]*", alias):  # anything else could be an option, or reach a shell
         return alias
     ssh = (
         os.environ.get("GIT_SSH_COMMAND")

@@ -8,6 +8,7 @@ import time
 import tomllib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ _CLOCK_TICK = 0.01  # by how much a file's time can trail the clock
 
 
 def is_input(name: str) -> bool:
-    """Not an editor's or a writer's temporary file."""
+    """Whether a file is JSON by its name, and no editor's or writer's temporary file."""
     return name.endswith(".json") and not name.startswith((".", "#", "~"))
 
 
@@ -32,9 +33,12 @@ def input_names(folder: Path) -> set[str]:
 
 
 def read_file(path: Path, limit: int = MIB) -> bytes:
-    """Only a regular file: a FIFO would hang us, and a link could lead anywhere. Raises FileNotFoundError."""
+    """Reads a regular file only: a FIFO would hang us, and a link could lead anywhere.
+
+    Raises FileNotFoundError if it is missing, and InputError for any other fault.
+    """
     try:
-        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK | os.O_NOFOLLOW)) as file:
+        with open(path, "rb", opener=_open_cautiously) as file:
             info = os.fstat(file.fileno())
             if not stat.S_ISREG(info.st_mode):
                 raise InputError("is not a regular file", path)
@@ -44,16 +48,17 @@ def read_file(path: Path, limit: int = MIB) -> bytes:
     except FileNotFoundError:
         raise
     except OSError as error:
-        cause = (
-            "is a link, and must be a regular file"
-            if error.errno == errno.ELOOP
-            else f"cannot be read: {error.strerror}"
-        )
-        raise InputError(cause, path) from None
+        if error.errno == errno.ELOOP:
+            raise InputError("is a link, and must be a regular file", path) from None
+        raise InputError(f"cannot be read: {error.strerror}", path) from None
+
+
+def _open_cautiously(name: str, flags: int) -> int:
+    return os.open(name, flags | os.O_NONBLOCK | os.O_NOFOLLOW)
 
 
 def read_named(path: Path, limit: int = MIB) -> bytes:
-    """A file that the user named, which may well be a link."""
+    """Reads a file that the user named, which may well be a link. Raises InputError if it cannot."""
     try:
         return read_file(Path(os.path.realpath(path)), limit)
     except FileNotFoundError:
@@ -61,32 +66,40 @@ def read_named(path: Path, limit: int = MIB) -> bytes:
 
 
 def parse_json(content: bytes, file: Path | str) -> Any:
-    def unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        found: dict[str, Any] = {}
-        for key, value in pairs:
-            if found.setdefault(key, value) is not value and found[key] != value:
-                raise InputError("is given twice, with different values", file, key)
-        return found
-
+    """Raises InputError unless it is JSON that every reader would understand alike. `file` names it in the error."""
     too_deep = InputError(f"is nested more than {MAX_NESTING} levels deep", file)
     try:
-        level = [data := json.loads(content, object_pairs_hook=unambiguous)]
+        data = json.loads(content, object_pairs_hook=partial(_unambiguous, file))
     except RecursionError:
         raise too_deep from None
     except UnicodeDecodeError as error:
-        raise Malformed(f"is not UTF-8 at byte {error.start}", file) from None
+        raise Malformed("is not UTF-8", file, detail=f"at byte {error.start}") from None
     except ValueError as error:
-        raise Malformed(f"is not JSON: {error}", file) from None
-    for _ in range(MAX_NESTING + 1):
-        level = [
-            part
-            for each in level
-            if isinstance(each, dict | list)
-            for part in (each.values() if isinstance(each, dict) else each)
-        ]
-        if not level:
-            return data
-    raise too_deep
+        raise Malformed("is not JSON", file, detail=str(error)) from None
+    if _depth(data) > MAX_NESTING:
+        raise too_deep
+    return data
+
+
+def _unambiguous(file: Path | str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        for key, value in pairs:
+            if found[key] is not value and found[key] != value:
+                raise InputError("is given twice, with different values", file, key)
+    return found
+
+
+def _depth(data: Any) -> int:
+    """How many objects and arrays lie within each other."""
+    depth = 0
+    level = [data]
+    while containers := [value for value in level if type(value) in (dict, list)]:
+        depth += 1
+        level = []
+        for container in containers:
+            level += container.values() if type(container) is dict else container
+    return depth
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -106,9 +119,7 @@ def write_file(
     try:
         with open(draft, "x", encoding="utf-8", errors="surrogateescape") as file:
             if like:
-                with suppress(PermissionError):
-                    os.fchown(file.fileno(), like.st_uid if os.geteuid() == 0 else -1, like.st_gid)
-                os.fchmod(file.fileno(), stat.S_IMODE(like.st_mode))
+                _copy_permissions(like, file.fileno())
             file.write(text)
             file.flush()
             os.fsync(file.fileno())
@@ -117,15 +128,26 @@ def write_file(
     except BaseException:
         draft.unlink(missing_ok=True)
         raise
-    folder = os.open(path.parent, os.O_RDONLY)
+    _sync_folder(path.parent)
+
+
+def _copy_permissions(like: os.stat_result, descriptor: int) -> None:
+    owner = like.st_uid if os.geteuid() == 0 else -1  # only root may give a file away
+    with suppress(PermissionError):
+        os.fchown(descriptor, owner, like.st_gid)
+    os.fchmod(descriptor, stat.S_IMODE(like.st_mode))
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(folder)
+        os.fsync(descriptor)
     finally:
-        os.close(folder)
+        os.close(descriptor)
 
 
 def signature(path: Path | str) -> str:
-    """Changes when a file does, and when a folder is replaced."""
+    """A text that changes when a file does, and when a folder is replaced. It is empty if there is neither."""
     try:
         info = os.stat(path)
     except (OSError, ValueError):
@@ -136,13 +158,17 @@ def signature(path: Path | str) -> str:
 
 
 def changed_at(file_signature: str) -> float:
-    """No later than this monotonic time. For a folder, or a file that is gone, that is now."""
+    """A monotonic time by which the file had last changed. For a folder, or a file that is gone, that is now."""
     parts = file_signature.split()
-    age = time.time() - int(parts[2]) / 1e9 - _CLOCK_TICK if len(parts) == 3 else 0
+    if len(parts) < 3:
+        return time.monotonic()
+    age = time.time() - int(parts[2]) / 1e9 - _CLOCK_TICK
     return time.monotonic() - max(age, 0)
 
 
 def real_path(path: str, start: Path | str) -> str:
     """Resolves `~`, links, `..` and trailing slashes, and composes Hangul unless the path exists as written."""
     joined = os.path.join(start, os.path.expanduser(path))
-    return os.path.realpath(joined if os.path.lexists(joined) else nfc(joined))
+    if not os.path.lexists(joined):
+        joined = nfc(joined)
+    return os.path.realpath(joined)

@@ -21,7 +21,8 @@ def start(state_dir: Path | None, progress_only: bool = False) -> None:
     logging.disable()
     logging.captureWarnings(True)
     if not progress_only:
-        logger.add(sys.stderr, format="{extra[words]}" if sys.stderr.isatty() else "{extra[json]}", diagnose=False)
+        layout = "{extra[words]}" if sys.stderr.isatty() else "{extra[json]}"
+        logger.add(sys.stderr, format=layout, diagnose=False)
     elif sys.stderr.isatty():
         logger.add(sys.stderr, format="{extra[words]}", filter=lambda record: "first_fetch" in record["message"])
     if state_dir:
