@@ -140,19 +140,27 @@ def test_a_hook_that_is_killed_and_called_again_starts_one_agent(box, launcher, 
 
 
 def test_an_order_that_was_revoked_while_it_waited_does_not_start(box, launcher):
+    box.task().follow_up("task-1+1")
     launcher.launch(1, order={"authorization": "a1"})
     launcher.launch(2, order={"authorization": "a1"})
     launcher.await_start()
-    put(box.memory / "ledger/task-1.json", {"revoked": ["a1"]})
+    put(box.memory / "ledger/task-1+1.json", {"revoked": ["a1"]})
     launcher.release()
     assert "its authorization was revoked" in launcher.await_note(2)["text"]
     assert len(launcher.started) == 1
 
 
 def test_an_order_does_not_start_while_its_ledger_is_unreadable(box, launcher):
+    box.task()
     put(box.memory / "ledger/task-1.json", b"{")
     launcher.launch(order={"authorization": "a1"})
-    assert "task-1.json: is not JSON" in launcher.await_note()["text"]
+    assert "ledger cannot be read" in launcher.await_note()["text"]
+    assert launcher.started == []
+
+
+def test_an_authorized_order_does_not_start_once_its_task_is_no_longer_watched(launcher):
+    launcher.launch(order={"authorization": "a1"})
+    assert "no readable handoff for task task-1" in launcher.await_note()["text"]
     assert launcher.started == []
 
 

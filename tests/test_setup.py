@@ -1,19 +1,16 @@
 """Installing, configuring and running as a service."""
 
-import os
 import re
 import shutil
 import subprocess
 import sys
 import sysconfig
-import tempfile
-from pathlib import Path
 
 import pytest
 
 from anu_watcher.model.config import Config, GitHubSettings
 from anu_watcher.sources.settings import load_config
-from tests.support.sandbox import FIXED, GRANT, PROGRAM, ROOT, Sandbox, until
+from tests.support.sandbox import PROGRAM, ROOT
 
 needs_systemd = pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd-analyze is not installed")
 
@@ -135,55 +132,3 @@ def test_the_built_wheel_runs_the_demo_outside_the_checkout(tmp_path):
     assert "STALE" not in story
     installed("init")
     assert "Type=notify" in installed("install", "service", "--system", "--output", "-")
-
-
-@pytest.mark.skipif(os.geteuid() != 0, reason="it needs two real accounts")
-def test_under_two_accounts_agents_drop_callbacks_but_cannot_write_handoffs():
-    watcher, agent, group = 61001, 61002, 61000
-
-    def as_account(uid):
-        # Everything is imported first, since this Python may be installed where only root can read it.
-        preload = "import anu_watcher, pkgutil, importlib; from anu_watcher.rules import secrets; secrets.scanner()"
-        preload += "; [importlib.import_module(m.name) for m in"
-        preload += " pkgutil.walk_packages(anu_watcher.__path__, 'anu_watcher.') if '__main__' not in m.name]"
-        preload += (
-            "; import apscheduler.triggers.date, apscheduler.triggers.interval, difflib, getpass, hashlib, _strptime"
-        )
-        become = f"import os; os.setgroups([]); os.setgid({group}); os.setuid({uid}); os.umask(0o027)"
-        return [sys.executable, "-c", f"{preload}; {become}; anu_watcher.cli.main()"]
-
-    with tempfile.TemporaryDirectory() as folder:
-        box = Sandbox(Path(folder).resolve())
-        task = box.task(authorizations=[GRANT])
-        box.cli("init")
-        box.env |= {"HOME": folder, "GIT_CONFIG_COUNT": "0"}
-        subprocess.run(["chown", "-R", f"{agent}:{group}", folder], check=True)
-        subprocess.run(["chown", "-R", f"{watcher}:{group}", box.memory, box.config], check=True)
-        os.chown(folder, watcher, group)
-        os.chmod(folder, 0o750)
-        os.chmod(box.memory / "callbacks", 0o3770)
-
-        def agent_runs(*args):
-            return subprocess.run(
-                [*as_account(agent), "--config", box.config, *args], cwd=task.folder, capture_output=True, text=True
-            )
-
-        try:
-            box.start(program=as_account(watcher), cwd=folder)
-            until(lambda: "head_sha" in task.handoff)
-            assert agent_runs("envelope", "write", "--task", task.id).returncode == 0
-            task.await_marker("CALLBACK_ACCEPTED")
-            assert "the daemon's account" in agent_runs("authorize", task.id).stderr
-            assert "Permission denied" in agent_runs("track", "--task", "mine", "--expected", "**").stderr
-
-            os.chmod(task.file.parent, 0o550)
-            (task.folder / "app.py").write_text(FIXED)
-            push = "git commit -qam Fix && git push -q origin HEAD"
-            subprocess.run(
-                push, shell=True, cwd=task.folder, user=agent, group=group, env=os.environ | box.env, check=True
-            )
-            task.await_marker("HANDOFF_STALE")
-            os.chmod(task.file.parent, 0o750)
-            task.await_marker("HEAD_ADVANCED")
-        finally:
-            box.close()

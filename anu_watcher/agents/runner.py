@@ -13,9 +13,11 @@ from anu_watcher.agents.order import Order
 from anu_watcher.agents.queue import OrderQueue
 from anu_watcher.model.agent_note import AgentNote
 from anu_watcher.model.config import Folders
-from anu_watcher.model.errors import InputError
+from anu_watcher.model.errors import InputError, Unavailable
+from anu_watcher.model.handoff import Authorization
+from anu_watcher.sources.handoff_files import handoffs_of_chain
 from anu_watcher.system import process
-from anu_watcher.system.files import parse_json, read_file, write_file
+from anu_watcher.system.files import write_file
 from anu_watcher.system.program import PROGRAM
 
 
@@ -56,7 +58,7 @@ class Runner:
             if objection := self._objection(order):
                 return f"The agent was not started: {objection}."
             status = self._run_agent(order, lock)
-        except (OSError, ValueError, InputError) as error:
+        except (OSError, ValueError, InputError, Unavailable) as error:
             return f"The agent could not be started: {error}."
         if status < 0:
             return f"The agent was killed by signal {-status} ({signal.strsignal(-status)}). {where}"
@@ -65,8 +67,8 @@ class Runner:
     def _objection(self, order: Order) -> str | None:
         if self._is_stopping:
             return "its launcher was stopped"
-        if order.authorization and order.authorization in _revoked(self._folders, order.task_id):
-            return "its authorization was revoked"
+        if order.authorization and _is_revoked(self._folders, order.task_id, order.authorization):
+            return "its authorization was revoked, or the task's ledger cannot be read"
         return None
 
     def _run_agent(self, order: Order, lock: BinaryIO) -> int:
@@ -108,14 +110,10 @@ class Runner:
         return script.parent
 
 
-def _revoked(folders: Folders, task: str) -> list[str]:
-    """Returns the ids of the task's revoked authorizations. Raises InputError if they cannot be known."""
-    file = folders.folder("ledger") / f"{task}.json"
-    try:
-        ledger = parse_json(read_file(file), file)
-    except FileNotFoundError:
-        return []
-    match ledger:
-        case {"revoked": list(ids)}:
-            return ids
-    raise InputError("should be a list", file, "revoked")
+def _is_revoked(folders: Folders, task: str, authorization: str) -> bool:
+    """A ledger that cannot be read revokes everything. Raises InputError for a task that is no longer watched."""
+    from anu_watcher.sources.ledger import read_ledger  # it loads pydantic, for which the hook should not wait
+
+    chain = handoffs_of_chain(folders, None, None, task)
+    ledger = read_ledger(folders, [file.assignment.task_id for file in chain], [Authorization(authorization)])
+    return authorization in ledger.rounds.revoked

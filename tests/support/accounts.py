@@ -1,4 +1,4 @@
-"""The program as another account. Run as root:  python -m tests.support.accounts UID [ARGUMENT...]
+"""The program as another account. Run as root:  python -P accounts.py UID [ARGUMENT...]
 
 With no arguments it is a shell of that account, which runs one command of ours for each line of JSON that it reads.
 """
@@ -9,6 +9,7 @@ import os
 import pkgutil
 import subprocess
 import sys
+from collections import namedtuple
 
 from click.testing import CliRunner
 
@@ -21,9 +22,11 @@ AGENT = 61002
 GROUP = 61000
 _LOADED_LATE = ("apscheduler.triggers.date", "apscheduler.triggers.interval", "difflib", "getpass", "_strptime")
 
+Outcome = namedtuple("Outcome", "status output")
+
 
 def as_account(uid):
-    return [sys.executable, "-m", "tests.support.accounts", str(uid)]
+    return [sys.executable, "-P", __file__, str(uid)]
 
 
 class Shell:
@@ -34,9 +37,8 @@ class Shell:
         )
 
     def run(self, folder, *words):
-        """Returns the exit status and the output."""
         print(json.dumps([str(folder), "--config", self._config, *words]), file=self._process.stdin, flush=True)
-        return json.loads(self._process.stdout.readline())
+        return Outcome(*json.loads(self._process.stdout.readline()))
 
     def close(self):
         self._process.communicate()
