@@ -10,7 +10,7 @@ from anu_watcher.sources import leaks as source
 from anu_watcher.sources.leaks import leaks
 from anu_watcher.sources.worktree import Worktree
 from anu_watcher.system import git as git_module
-from tests.support.sandbox import fake_token
+from tests.support.sandbox import codes, fake_token, gemini
 
 TOKEN = fake_token()
 
@@ -128,3 +128,20 @@ def test_a_pr_past_a_limit_is_refused_and_not_read_again(repo, monkeypatch, modu
     monkeypatch.delattr(source, "read_commits")
     with pytest.raises(TooLarge):
         scan(repo)
+
+
+def test_a_kubernetes_secret_that_a_reviewer_quotes_decoded_is_written_nowhere(box):
+    password = TOKEN[4:24]
+    task = box.task(files={"db.yaml": manifest(password)}, expected_files=["db.yaml"])
+    task.review({"path": "db.yaml", "line": 4, "body": gemini(f"The password `{password}` must go.", "high")})
+    box.once()
+    shown = [box.cli(*words, status=None).output for words in (["inbox"], ["explain", task.id], ["status", task.id])]
+    assert "must go" in box.everything_written()
+    assert password not in "".join([box.everything_written(), *shown])
+
+
+def test_a_password_in_a_crlf_file_keeps_a_pr_from_being_ready(box):
+    task = box.task(files={"app.yml": f"password: {TOKEN[4:24]}\r\n"}, expected_files=["app.yml"])
+    task.review()
+    assert [codes(marker) for marker in box.once()] == [{"credential"}]
+    assert task.state == "NEEDS_CHAIR"

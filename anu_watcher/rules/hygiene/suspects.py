@@ -60,8 +60,8 @@ def _is_standard(name: Name) -> bool:
 
 
 def _is_instruction(name: Name) -> bool:
-    """A skill, a prompt or a template may be about handoffs or plans without being one."""
-    if name.file in ("skill.md", "agents.md", "claude.md"):
+    """A README, a skill, a prompt or a template may be about handoffs or plans without being one."""
+    if name.file in ("readme.md", "skill.md", "agents.md", "claude.md"):
         return True
     return name.is_document and not words.INSTRUCTION_FOLDERS.isdisjoint(name.folders)
 
@@ -69,11 +69,11 @@ def _is_instruction(name: Name) -> bool:
 def _in_a_tools_folder(name: Name) -> Suspicion | None:
     # The file's own name counts, since it may be a link to such a folder.
     for depth, part in enumerate((*name.folders, name.file)):
-        if part in words.TOOL_FOLDERS:
+        if part in words.TOOL_FOLDERS or (part in words.RESULT_FOLDERS and name.suffix in _NOT_CODE):
             return Suspicion(f"{part}/, which a tool writes", home=name.up_to(depth))
-    for depth, folder in enumerate(name.folders):
-        if folder.endswith(".git") and not is_test(name.path):
-            return Suspicion("a repository's own files", home=name.up_to(depth))
+    repository = re.match(r"(.*?\.git)/(HEAD|config|description|packed-refs|(objects|refs|hooks|info)/.*)$", name.path)
+    if repository and not is_test(name.path):
+        return Suspicion("a repository's own files", home=repository[1])
     return None
 
 
@@ -160,7 +160,8 @@ def _in_a_hidden_folder(name: Name) -> Suspicion | None:
     if hidden is None or is_test(name.path):
         return None
     below = "".join(name.folders[hidden + 1 : hidden + 2])
-    if below in words.RUN_FOLDERS and name.folders[hidden] != ".github":
+    is_written = below in ("dist", "cache") or (below in words.RUN_FOLDERS and name.suffix in _NOT_CODE)
+    if is_written and name.folders[hidden] != ".github":
         return Suspicion(f"{name.up_to(hidden + 1)}/, which a tool writes", home=name.up_to(hidden + 1))
     if name.suffix not in _NOT_CODE:
         return None

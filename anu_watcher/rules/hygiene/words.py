@@ -40,15 +40,16 @@ THROWAWAY = _words("scratch scratchpad tmp temp debug repro reproduce throwaway 
 ONE_OFF_VERBS = _words("fix patch verify check analyze analyse apply update replace resolve try quick inspect")
 
 # Folders
-WORK_FOLDERS = _words("scratch scratchpad plans planning handoff handoffs handover handovers")
+WORK_FOLDERS = _words("scratch scratchpad plans handoff handoffs handover handovers")
 SCRATCH_FOLDERS = _words("scratch scratchpad tmp temp")
 TOOL_FOLDERS = _words(
     """node_modules __pycache__ .venv .pytest_cache .mypy_cache .ruff_cache .gradle .next .turbo .cache htmlcov
-    .nyc_output test-results testresults playwright-report .playwright-mcp .playwright-cli .worktrees
+    .nyc_output playwright-report .playwright-mcp .playwright-cli .worktrees
     .pi-subagents .planning .superpowers benchmarkdotnet.artifacts"""
 )
+RESULT_FOLDERS = _words("test-results testresults")  # source may go by these names too
 # Inside a hidden folder, where a tool writes as it runs.
-RUN_FOLDERS = _words("runs reports logs sessions state cache tmp temp dist evidence artifacts output checkpoints")
+RUN_FOLDERS = _words("runs reports logs sessions state tmp temp evidence artifacts output checkpoints")
 BUILD_FOLDERS = _words("dist out output build target bin obj coverage logs tmp temp results reports artifacts")
 # What people write for a tool to read.
 INSTRUCTION_FOLDERS = _words("skills commands agents prompts rules templates instructions workflows hooks steering")
