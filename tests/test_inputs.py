@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 import unicodedata
 
 import pytest
@@ -157,3 +158,23 @@ def test_a_known_objection_ends_readiness_even_while_something_else_is_unknown(b
     task.callback(outcome="maybe")
     task.review({"severity": "critical"})
     assert box.kinds_once() == ["CHAIR_REQUIRED", "CLEARED", "INPUT_INVALID"]
+
+
+def test_thirty_handoffs_in_a_sites_format_make_one_alert_that_names_every_fault(box):
+    for number in range(30):
+        theirs = {"task_id": f"t{number}", "worktree": "/w", "head_branch": f"b{number}", "authorization": "ticket"}
+        put(box.memory / f"handoffs/t{number}.json", theirs | {"expected_files": ["app.py"]})
+    box.once(status=None)
+    [envelope] = box.envelopes("chair")
+    told = json.dumps(envelope["markers"])
+    assert "target_worktree: is required" in told
+    assert "branch: is required" in told
+    assert "handoff.own_keys" in told
+
+
+def test_a_first_start_says_nothing_of_old_callbacks(box):
+    file = box.memory / "callbacks/old.json"
+    put(file, {"task_id": "long-gone"})
+    yesterday = time.time() - 86400
+    os.utime(file, (yesterday, yesterday))
+    assert box.once() == []

@@ -5,7 +5,9 @@ import json
 import pytest
 
 from anu_watcher.model.paths import matching
-from tests.support.sandbox import APP, GRANT, put
+from tests.support.sandbox import APP, FIXED, GRANT, MICRO, put, until
+
+SITE_KEYS = {"target_worktree": "worktree", "branch": "head_branch", "head_sha": "commit"}
 
 
 def untracked_task(box, *args, **options):
@@ -23,6 +25,20 @@ def test_track_writes_a_title_and_new_work(box):
     box.cli("track", task.folder, "--task", task.id, "--expected", "app.py", "--title", "빈 목록", "--new-work")
     assert task.handoff["title"] == "빈 목록"
     assert task.handoff["new_work"] is True
+
+
+def test_a_task_lives_under_the_sites_names_from_track_to_its_first_fix(box):
+    box.configure(handoff={"keys": SITE_KEYS | {"authorizations": "grants"}, "own_keys": ["authorization"]})
+    task = untracked_task(box)
+    box.cli("track", task.folder, "--task", task.id, "--expected", "app.py")
+    task.amend(authorization="ticket-7")
+    task.review(MICRO)
+    box.cli("authorize", task.id)
+    head = task.push({"app.py": FIXED})
+    assert "HEAD_ADVANCED" in box.kinds_once()
+    assert task.handoff["commit"] == head
+    assert task.handoff["head_branch"] == task.branch
+    assert not task.handoff.keys() & {*SITE_KEYS, "authorizations"}
 
 
 def test_track_all_previews_and_writes_nothing(box):
@@ -126,6 +142,19 @@ def test_a_push_made_while_untracked_is_judged_afterwards(box, task):
     task.push({"other.py": "x = 1\n"})
     box.cli("untrack", "--undo", task.id)
     assert "HEAD_ADVANCE_UNAUTHORIZED" in box.kinds_once()
+
+
+def test_a_running_daemon_lets_a_chain_go_and_takes_it_back_without_an_alert(box):
+    first = box.task(files={"app.py": APP, "lib.py": "LIMIT = 2\n"})
+    first.follow_up("task-1+1", expected_files=["lib.py"])
+    box.start()
+    box.settle()
+    box.cli("untrack", first.id)
+    until(lambda: box.json("status")["tasks"] == [])
+    box.cli("untrack", "--undo", first.id)
+    box.settle()
+    assert first.state == "WATCHING"
+    assert box.markers() == []
 
 
 def test_undo_never_overwrites_a_new_handoff(box):

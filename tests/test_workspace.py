@@ -3,8 +3,6 @@
 import json
 import os
 import stat
-import subprocess
-import sys
 import time
 
 import pytest
@@ -186,14 +184,14 @@ def test_agents_may_write_to_their_folders_as_they_may_to_callbacks(box, name):
     assert made.st_gid == callbacks.stat().st_gid
 
 
-def test_what_quick_commands_read_does_not_load_pydantic(box):
+@pytest.mark.parametrize(
+    "command", ["status", "preflight", "envelope write --task task-1", "track --task task-1+1 --expected a --rounds 1"]
+)
+def test_a_quick_command_does_not_load_pydantic(box, command):
     box.configure(hygiene={"allow": ["docs"]}, handoff={"keys": {"branch": "head_branch"}})
-    hand_off(box, head_sha_history=[ADVANCE], authorizations=[GRANT | {"expires_at": "2030-01-01T00:00Z"}])
-    script = f"""
-import sys, pathlib
-from anu_watcher.sources import handoff_files, settings
-guard = settings.load_guard_settings(pathlib.Path({str(box.config)!r}))
-assert handoff_files.handoffs_of_chain(guard, None, None, "task-1")
-print([name for name in sys.modules if name.startswith("pydantic")])
-"""
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
+    task = box.task(head_sha_history=[ADVANCE], authorizations=[GRANT | {"expires_at": "2030-01-01T00:00Z"}])
+    box.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    done = box.spawn(*command.split(), cwd=task.folder)
+    assert done.returncode == 0
+    assert "click" in done.stderr
+    assert "pydantic" not in done.stderr

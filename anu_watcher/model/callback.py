@@ -1,6 +1,6 @@
 """The envelope that a finish script sends, with the eleven fields that say where it ran."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -73,23 +73,3 @@ def parse_callback(data: object, file: Path | str) -> Received:
     present = given.keys() | (data.keys() & NULLABLE_FIELDS)
     missing = tuple(name for name in LOCATION_FIELDS if name not in present)
     return Received(validate(Callback, given, file), missing, str(file))
-
-
-@dataclass(frozen=True)
-class Checkout:
-    """A folder, as git sees it."""
-
-    path: str
-    exists: bool = False
-    is_top: bool = False
-    branch: str | None = None
-
-
-@dataclass(frozen=True)
-class Whereabouts:
-    """What the disk says about a callback's claims. Paths are resolved and keyed by their field."""
-
-    paths: dict[str, str] = field(default_factory=dict)
-    absent: frozenset[str] = frozenset()
-    checkout: Checkout | None = None
-    head_on_branch: bool | None = None
