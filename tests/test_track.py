@@ -152,8 +152,8 @@ def test_a_running_daemon_lets_a_chain_go_and_takes_it_back_without_an_alert(box
     box.cli("untrack", first.id)
     until(lambda: box.json("status")["tasks"] == [])
     box.cli("untrack", "--undo", first.id)
+    until(lambda: first.state == "WATCHING")
     box.settle()
-    assert first.state == "WATCHING"
     assert box.markers() == []
 
 

@@ -25,7 +25,7 @@ def config_if_any() -> Config | None:
 
 
 def guard_settings_if_any() -> GuardSettings | None:
-    """For `preflight`, which runs on every push and so must not load pydantic."""
+    """For the checks in a pipeline, such as `preflight` on every push. It does not load pydantic."""
     file = config_file()
     return load_guard_settings(file) if file else None
 

@@ -176,9 +176,10 @@ class Folders(Checked):
 
 @dataclass(frozen=True)
 class GuardSettings(Folders):
-    """The settings that Rule 3 needs. Of `findings`, that is only `always_expected`."""
+    """The settings that Rules 3 and 4 need. Of `findings`, that is only `always_expected`."""
 
     hygiene: HygieneSettings = field(default_factory=HygieneSettings)
+    location: LocationSettings = field(default_factory=LocationSettings)
     findings: FindingSettings = field(default_factory=FindingSettings)
 
 
@@ -191,7 +192,6 @@ class Config(GuardSettings):
     retention_days: PositiveFloat = 30
     github: GitHubSettings = field(default_factory=GitHubSettings)
     head_advance: HeadAdvanceSettings = field(default_factory=HeadAdvanceSettings)
-    location: LocationSettings = field(default_factory=LocationSettings)
     ready: ReadySettings = field(default_factory=ReadySettings)
     notify: NotifySettings = field(default_factory=NotifySettings)
     hooks: tuple[Hook, ...] = ()

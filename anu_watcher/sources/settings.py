@@ -52,15 +52,19 @@ def load_folders(file: Path) -> Folders:
 
 
 def load_guard_settings(file: Path) -> GuardSettings:
-    """Like `load_folders`, with `[hygiene]` and `findings.always_expected` too."""
+    """Like `load_folders`, with `[hygiene]`, `[location]` and `findings.always_expected` too."""
     data = read_toml(file)
     with suppress(TypeError, FieldError):
         hygiene = pick(
             data.get("hygiene", {}), allow=list, deny=list, allow_expected_report=bool, strict_documents=bool
         )
         findings = pick(data.get("findings", {}), always_expected=list)
+        location = pick(data.get("location", {}), volatile_roots=list)
         return GuardSettings(
-            **vars(_folders(data, file)), hygiene=HygieneSettings(**hygiene), findings=FindingSettings(**findings)
+            **vars(_folders(data, file)),
+            hygiene=HygieneSettings(**hygiene),
+            location=_absolute_roots(LocationSettings(**location), file),
+            findings=FindingSettings(**findings),
         )
     return load_config(file)
 
@@ -106,13 +110,17 @@ def _with_absolute_paths(config: Config, file: Path) -> Config:
         state_dir=_absolute(config.state_dir, file),
         github=github,
         findings=replace(findings, second_opinion=_second_opinion(findings.second_opinion, file)),
-        location=LocationSettings(tuple(str(_absolute(root, file)) for root in config.location.volatile_roots)),
+        location=_absolute_roots(config.location, file),
         hooks=tuple(replace(hook, command=_absolute_program(hook.command, file)) for hook in config.hooks),
     )
 
 
 def _absolute(path: Path | str, config_file: Path) -> Path:
     return Path(os.path.normpath(config_file.parent / os.path.expanduser(path)))
+
+
+def _absolute_roots(location: LocationSettings, config_file: Path) -> LocationSettings:
+    return LocationSettings(tuple(str(_absolute(root, config_file)) for root in location.volatile_roots))
 
 
 def _absolute_program(command: tuple[str, ...], config_file: Path) -> tuple[str, ...]:

@@ -219,6 +219,7 @@ def test_a_config_reports_all_of_its_faults(config):
         'workspace = "~/w"\nstate_dir = "../s"\nhandoff = {keys = {branch = "b"}, own_keys = ["x"]}',
         'hygiene = {allow = ["./docs/"], strict_documents = true}',
         'findings.always_expected = ["./TODO.md"]',
+        'location.volatile_roots = ["scratch", "~/tmp"]',
         'hygiene.allow_expected_report = "false"',
     ],
 )
