@@ -11,7 +11,7 @@ net diff from the fork point to the PR's real head, and asks of each file, in th
    at the root or under `memory/`? Then it is one.
 6. Does it look like one, by its name and place? Then it is a suspect, and the repository decides. It is an artifact
    if the base's ignore rules cover it. It is none if the base keeps such files there, or if another file refers to it.
-   Otherwise it is one, unless only an ignore rule could have told.
+   Otherwise it is one. Data in a build or hidden folder needs more: the base must both ignore it and lack its folder.
 
 In an artifact PR the rule turns round: reports, work documents and other prose may change, and nothing else may.
 
