@@ -1,7 +1,7 @@
 """What the watcher asks of a forge."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from anu_watcher.model.delivery import Delivery
@@ -19,6 +19,7 @@ class Pace:
     all_seconds: float  # between sweeps of all of them
     waiting_seconds: float  # between sweeps of those that expect news
     reread_seconds: float = 0  # one that was judged more recently than this is not read again without a change
+    health: Mapping[str, object] = field(default_factory=dict)  # for the daemon's entry in `status`
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,9 @@ class Forge(Protocol):
 
     def sweep(self, targets: Sequence[Target]) -> dict[str, str]:
         """A cheap mark for each task, which changes when its pull request does."""
+
+    def pace(self, targets: Sequence[Target], poll_seconds: float) -> Pace:
+        """For all the targets that are swept together. No I/O."""
 
     def observe(self, target: Target, since: float) -> Observation:
         """The pull request as of the monotonic time `since` or later, with its commits in the mirror."""

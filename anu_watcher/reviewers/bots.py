@@ -37,6 +37,7 @@ class Format:
     summary_mark: re.Pattern[str] = _NOTHING  # of the one comment that it edits in place
     repeats_findings: bool = False  # its summaries list findings that have threads
     writes_description: bool = False  # its summary may be part of the PR's description
+    clean_check: re.Pattern[str] = _NOTHING  # the title of its check run, where that may be its only clean verdict
     read_progress: Callable[[str], progress.Progress] = progress.unknown
 
 
@@ -131,6 +132,7 @@ FORMATS = {
         dots={"🔴": "high", "🟡": "low", "🟣": "low"},
         other_labels=_any_of("important", "pre existing"),
         boilerplate_folds=_any_of("why this was flagged"),
+        clean_check=_any_of(r"(?:code review (?:found )?)?\W*no (?:issues|bugs)(?: found)?\W*"),
         repeats_findings=True,
     ),
     "devin": Format(

@@ -214,7 +214,7 @@ class PullRequest:
         self._contexts = [(commit, each) for commit, each in self._contexts if each.get("context") != name]
         self._contexts.append((self.head, _status(name, state, creator, description)))
 
-    def check_run(self, name, conclusion, workflow="CI", app="github-actions", annotations=(), summary=None):
+    def check_run(self, name, conclusion, workflow="CI", app="github-actions", annotations=(), **more):
         """One more run on the present head. It is running if `conclusion` is None. Annotations: (path, line, text)."""
         notes = [
             {"annotationLevel": "FAILURE", "path": path, "message": text, "location": {"start": {"line": line}}}
@@ -228,12 +228,12 @@ class PullRequest:
             "status": "COMPLETED" if conclusion else "IN_PROGRESS",
             "conclusion": conclusion,
             "startedAt": _now(),
+            "completedAt": conclusion and _now(),
             "detailsUrl": f"https://ci.example/{name}",
             "permalink": "https://github.example/run",
-            "summary": summary,
             "annotations": connection(notes),
             "checkSuite": {"id": f"{app} {workflow}", "app": {"slug": app}, "workflowRun": workflow_run},
-        }
+        } | more
         self._contexts.insert(0, (self.head, run))  # GitHub's order is not chronological either
         return run
 

@@ -19,10 +19,8 @@ class Budget:
     remaining: int = 0
     reset_at: float = 0
     spent: int = 0  # by us, since the last reset
-    spent_ever: int = 0
 
     def note(self, headers: Mapping[str, str], cost: int) -> None:
-        self.spent_ever += cost
         try:
             limit = int(headers["x-ratelimit-limit"])
             remaining = int(headers["x-ratelimit-remaining"])
@@ -51,6 +49,15 @@ class Budget:
         hurried = max(poll_seconds * _HURRY, _SHORTEST_HURRY)
         waiting = max(hurried, self.interval(cost_of_waiting) / _MOST_FOR_WAITING)
         if not cost_of_waiting or waiting >= together:
-            return Pace(all_seconds=together, waiting_seconds=together)
+            return self._pace(together, together)
         share_left = 1 - self.interval(cost_of_waiting) / waiting
-        return Pace(all_seconds=max(poll_seconds, self.interval(cost_of_all) / share_left), waiting_seconds=waiting)
+        return self._pace(max(poll_seconds, self.interval(cost_of_all) / share_left), waiting)
+
+    def _pace(self, all_seconds: float, waiting_seconds: float) -> Pace:
+        shown = {
+            "interval_seconds": all_seconds,
+            "waiting_interval_seconds": waiting_seconds,
+            "limit": self.limit,
+            "remaining": self.remaining,
+        }
+        return Pace(all_seconds, waiting_seconds, health={"github": shown})

@@ -29,6 +29,7 @@ class Run:
     posted_by: str
     id: str | None = None  # of a check run
     description: str = ""
+    completed_at: str | None = None
 
     @property
     def is_running(self) -> bool:
@@ -103,6 +104,8 @@ def _run(context: Json) -> Run:
         url=context["detailsUrl"] or context["permalink"],
         posted_by=dig(suite, "app", "slug") or "",
         id=context["id"],
+        description=context["title"] or "",
+        completed_at=context["completedAt"],
     )
 
 
@@ -118,7 +121,7 @@ def _output(run: Run, printed: Json | None) -> str:
     annotations = [note for note in dig(printed, "annotations", "nodes") or () if note]
     errors = [note for note in annotations if note["annotationLevel"] == "FAILURE"]
     lines = [f"{note['path']}:{note['location']['start']['line']}: {note['message']}" for note in errors or annotations]
-    text = "\n".join(lines) or dig(printed, "summary") or dig(printed, "title") or run.description
+    text = "\n".join(lines) or dig(printed, "summary") or run.description
     if len(text) <= _LONGEST_OUTPUT:
         return text
     # Cut between words, since half of a secret would not be recognised and masked.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from anu_watcher.forges.github.api import Json
-from anu_watcher.forges.github.checks import latest_runs
+from anu_watcher.forges.github.checks import Run, latest_runs
 from anu_watcher.forges.github.nodes import login_of, reviewer_of, seconds
 from anu_watcher.forges.github.statements import Statement, read_statements
 from anu_watcher.forges.github.threadless import threadless_findings, unread_reviews
@@ -26,7 +26,9 @@ class Participant:
     statements: Sequence[Statement]
     threads: Sequence[Thread]
     asked_at: float  # by its last command
-    is_busy: bool  # a review request is open, or its own check is running
+    is_requested: bool  # GitHub removes a review request once it is answered
+    runs: Sequence[Run]  # its own checks
+    head: str
 
     @cached_property
     def verdicts(self) -> list[tuple[float, str]]:
@@ -39,6 +41,9 @@ class Participant:
             )
             if thread.finding.commit and not is_other_work:
                 found.append((thread.posted_at, thread.finding.commit))
+        for run in self.runs:
+            if run.completed_at and self.reviewer.writes.clean_check.fullmatch(run.description):
+                found.append((seconds(run.completed_at), self.head))
         return sorted(found)
 
     @property
@@ -66,7 +71,8 @@ class Participant:
     @property
     def owes_a_review(self) -> bool:
         is_at_work = bool(self.last_remark and self.last_remark.post.at_work)
-        return self.is_busy or is_at_work or self.asked_at > self.last_verdict_at
+        is_running = any(run.is_running for run in self.runs)
+        return is_at_work or is_running or self.is_requested or self.asked_at > self.last_verdict_at
 
     @property
     def is_awaited(self) -> bool:
@@ -76,9 +82,9 @@ class Participant:
     def is_askable(self) -> bool:
         return bool(self.reviewer.review_command and self.verdicts) and not self.has_shut_down
 
-    def comments_to_watch(self, head: str) -> set[str]:
+    def comments_to_watch(self) -> set[str]:
         """Those in which an edit could bring its next verdict. A sweep does not see edits otherwise."""
-        has_reviewed_head = any(head.startswith(commit) for _, commit in self.verdicts)
+        has_reviewed_head = any(self.head.startswith(commit) for _, commit in self.verdicts)
         if self.has_shut_down or (has_reviewed_head and not self.owes_a_review):
             return set()
         comments = [each for each in self.statements if not each.is_review_object]
@@ -99,7 +105,7 @@ def with_conversation(pull: Pull, node: Json, roster: Roster, may_ask: bool) -> 
     for participant in participants:
         findings += threadless_findings(participant.statements, participant.threads)
         unread += unread_reviews(participant.statements, participant.threads)
-        watched |= participant.comments_to_watch(pull.head)
+        watched |= participant.comments_to_watch()
     reviews = [Review(each.reviewer.login, commit) for each in participants for _, commit in each.verdicts]
 
     pull = replace(
@@ -118,28 +124,17 @@ def with_conversation(pull: Pull, node: Json, roster: Roster, may_ask: bool) -> 
 
 def _participants(node: Json, head: str, threads: Sequence[Thread], roster: Roster) -> Iterator[Participant]:
     statements = list(read_statements(node, roster))
-    busy = _busy_reviewers(node, head, roster)
-    present = busy | {each.reviewer.login for each in statements} | {each.reviewer.login for each in threads}
-    # Bots quote their own commands as help.
-    requests = [comment for comment in node["comments"]["nodes"] if not reviewer_of(comment["author"], roster)]
-    for login in sorted(present):
-        reviewer = roster.by_login[login]
-        yield Participant(
-            reviewer,
-            statements=[each for each in statements if each.reviewer is reviewer],
-            threads=[each for each in threads if each.reviewer is reviewer],
-            asked_at=_last_asked(reviewer, requests),
-            is_busy=login in busy,
-        )
-
-
-def _busy_reviewers(node: Json, head: str, roster: Roster) -> set[str]:
-    """GitHub removes a review request once it is answered, so one that is listed is still open."""
+    runs = latest_runs(node, head)
     requested = [reviewer_of(request["requestedReviewer"], roster) for request in node["reviewRequests"]["nodes"]]
-    running = {run.review_bot(roster) for run in latest_runs(node, head) if run.is_running}
-    return {reviewer.login for reviewer in requested if reviewer} | {
-        login for login in roster.by_login if login in running
-    }
+    # Bots quote their own commands as help.
+    others_comments = [comment for comment in node["comments"]["nodes"] if not reviewer_of(comment["author"], roster)]
+    for login, reviewer in sorted(roster.by_login.items()):
+        own_statements = [each for each in statements if each.reviewer is reviewer]
+        own_threads = [each for each in threads if each.reviewer is reviewer]
+        own_runs = [run for run in runs if run.review_bot(roster) == login]
+        if own_statements or own_threads or own_runs or reviewer in requested:
+            asked_at = _last_asked(reviewer, others_comments)
+            yield Participant(reviewer, own_statements, own_threads, asked_at, reviewer in requested, own_runs, head)
 
 
 def _last_asked(reviewer: Reviewer, comments: Collection[Json]) -> float:

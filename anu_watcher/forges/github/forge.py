@@ -49,7 +49,7 @@ class GitHub:
         self._polled: Recent[str, Mark | Unavailable] = Recent()
         self._looked_up: Recent[Key, list[Json] | Unavailable] = Recent()
         self._full_reads: Recent[str, _FullRead] = Recent()
-        self._outage: tuple[float, Unavailable] | None = None
+        self._outages: Recent[str, Unavailable] = Recent()  # by task
 
     def sweep(self, targets: Sequence[Target]) -> dict[str, str]:
         started = time.monotonic()
@@ -59,14 +59,14 @@ class GitHub:
             polled = self._polls.read(_open_ids(targets))
             looked_up = self._lookups.read(_keys_to_look_up(targets))
         except Unavailable as error:
-            self._outage = (started, error)
+            self._outages.keep({target.task_id: error for target in targets}, started)
             raise
-        self._outage = None
         self._polled.keep(polled, started)
         self._looked_up.keep(looked_up, started)
 
         marks = {}
         for target in targets:
+            self._outages.forget(target.task_id)
             pr_id = _open_id(target)
             marks[target.task_id] = _as_mark(polled[pr_id] if pr_id else looked_up[_key(target)])
         return marks
@@ -77,9 +77,8 @@ class GitHub:
         return self._api.budget.pace(self._cost(targets) + rereads, self._cost(waiting), poll_seconds)
 
     def observe(self, target: Target, since: float) -> Observation:
-        outage = self._outage
-        if outage and outage[0] >= since:
-            raise _again(outage[1])
+        if outage := self._outages.get(target.task_id, since):
+            raise _again(outage)
         pr_id = _open_id(target)
         if not pr_id:
             return self._look_up(target, None, since)

@@ -59,7 +59,7 @@ CHECKS = Connection(
     ("statusCheckRollup", "contexts"),
     f"""__typename
     ... on CheckRun {{
-      id name status conclusion startedAt detailsUrl permalink
+      id name title status conclusion startedAt completedAt detailsUrl permalink
       checkSuite {{ id app {{ slug }} workflowRun {{ event workflow {{ id }} }} }}
     }}
     ... on StatusContext {{ context state description targetUrl createdAt creator {_WHO} }}""",
@@ -94,7 +94,7 @@ DETAIL = f"""query Detail($id: ID!) {{ {_COST} node(id: $id) {{ ... on PullReque
 }} }} }}"""
 
 CHECK_OUTPUT = f"""query CheckOutput($ids: [ID!]!) {{ {_COST} nodes(ids: $ids) {{ ... on CheckRun {{
-  id title summary
+  id summary
   annotations(first: 50) {{ nodes {{ annotationLevel path message location {{ start {{ line }} }} }} }}
 }} }} }}"""
 
