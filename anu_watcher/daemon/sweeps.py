@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from anu_watcher.daemon.engine import Engine
+from anu_watcher.daemon.queue import Job
 from anu_watcher.forges.forge import SWEEPS_PER_REREAD, Pace
 from anu_watcher.forges.remotes import source_name
 from anu_watcher.gather.target import target_of
@@ -33,6 +34,7 @@ class _Source:
     rereads_due: float
     all_swept_at: float = _NEVER
     waiting_swept_at: float = _NEVER
+    swept: set[str] = field(default_factory=set)  # a task that is not among these does not wait for the next turn
     marks: dict[str, str] = field(default_factory=dict)
     reread_at: dict[str, float] = field(default_factory=dict)
 
@@ -65,13 +67,8 @@ class Sweeper:
                 by_source[source_name(target)].append(target)
         self._sources = {name: self._updated_source(name, targets) for name, targets in by_source.items()}
 
-        now = time.monotonic()
-        poll_seconds = self._world.config.poll_seconds
         for source in self._sources.values():
-            seconds = source.pace.all_seconds
-            if seconds <= poll_seconds or now + poll_seconds / 2 >= source.all_swept_at + seconds:
-                source.all_swept_at = source.waiting_swept_at = now
-                self._engine.queue.put(f"sweep {source.name}", ("sweep", source.name), partial(self._sweep_all, source))
+            self._queue_what_is_due(source)
             self._time_waiting_sweep(source)
         self.swept_at = time.monotonic()
 
@@ -93,21 +90,32 @@ class Sweeper:
         pace = self._world.remotes.forge(targets[0]).pace(targets, self._world.config.poll_seconds)
         source = self._sources.get(name) or _Source(name, targets, pace, self._first_rereads)
         tasks = {target.task_id for target in targets}
-        for departed in {target.task_id for target in source.targets} - tasks:
+        for departed in source.swept - tasks:
             source.marks.pop(departed, None)
             source.reread_at.pop(departed, None)
-        if any(task not in self._engine.watches and task not in source.marks for task in tasks):
-            source.all_swept_at = _NEVER  # a new task is not kept waiting for the quiet ones' turn
         source.targets = targets
         source.pace = pace
         return source
 
+    def _queue_what_is_due(self, source: _Source) -> None:
+        now = time.monotonic()
+        tick = self._world.config.poll_seconds
+        seconds = source.pace.all_seconds
+        if seconds <= tick or now + tick / 2 >= source.all_swept_at + seconds:
+            source.all_swept_at = source.waiting_swept_at = now
+            self._queue(source, "all", partial(self._sweep_all, source))
+        elif new := [target for target in source.targets if target.task_id not in source.swept]:
+            self._queue(source, "new", partial(self._request_changed, source, new))
+        source.swept = {target.task_id for target in source.targets}
+
+    def _queue(self, source: _Source, which: str, job: Job) -> None:
+        self._engine.queue.put(f"sweep {source.name}", ("sweep", which, source.name), job)
+
     def _time_waiting_sweep(self, source: _Source) -> None:
         if source.pace.waiting_seconds < source.pace.all_seconds:
             seconds = source.waiting_swept_at + source.pace.waiting_seconds - time.monotonic()
-            key = ("sweep waiting", source.name)
-            job = partial(self._sweep_waiting, source)
-            self._engine.later(key, seconds, partial(self._engine.queue.put, f"sweep {source.name}", key, job))
+            job = partial(self._queue, source, "waiting", partial(self._sweep_waiting, source))
+            self._engine.later(("sweep", source.name), seconds, job)
 
     def _sweep_waiting(self, source: _Source) -> None:
         watches = (self._engine.watches.get(target.task_id) for target in source.targets)

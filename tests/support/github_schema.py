@@ -1,8 +1,10 @@
 """Runs queries against GitHub's published schema, with the limits and prices that the schema does not state."""
 
 import json
+import os
 from functools import cache, lru_cache
 
+import pytest
 from graphql import FieldNode, GraphQLError, build_client_schema, execute_sync, parse, validate, value_from_ast_untyped
 
 from tests.support.sandbox import ROOT
@@ -14,6 +16,12 @@ class Failure(GraphQLError):
     def __init__(self, kind, message):
         super().__init__(message)
         self.kind = kind
+
+
+def require_schema():
+    if not SCHEMA_FILE.exists():
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop("GitHub's schema is missing: `make test` fetches it with npm")
 
 
 @cache
