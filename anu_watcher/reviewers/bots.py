@@ -32,7 +32,7 @@ class Format:
     # In a review or a comment:
     review_mark: re.Pattern[str] = _ANYTHING  # without it, a review is other work of the same account
     other_work: re.Pattern[str] = _NOTHING
-    announces: re.Pattern[str] = _NOTHING  # words that count the findings
+    announces: re.Pattern[str] = _NOTHING  # words that count the findings; several counts on one line add up
     has_findings: re.Pattern[str] = _NOTHING  # words that say that there are some
     summary_mark: re.Pattern[str] = _NOTHING  # of the one comment that it edits in place
     repeats_findings: bool = False  # its summaries list findings that have threads
@@ -109,9 +109,9 @@ FORMATS = {
     "qodo": Format(
         always_rates=True,
         security=_any_of(r"<code>[^<>]{0,20}Security</code>"),
-        resolved=_any_of(r"\A[^\n]{0,300}?(?:<s>|<del>|~~)"),
+        resolved=_any_of(r"(?m:^)(?:<summary>)?\s{0,4}\d{1,3}\\?\.\s{1,4}(?:<s>|<del>|~~)"),
         boilerplate_folds=_any_of("agent prompt"),
-        has_findings=_any_of(r"\b(?:bugs|rule violations|requirement gaps) [1-9]"),
+        announces=_any_of(r"\b(?:bugs|rule violations|requirement gaps) (\d+)"),
         summary_mark=_any_of("Code Review by Qodo"),
         repeats_findings=True,
     ),

@@ -19,13 +19,18 @@ _WORST_FIRST = ("critical", "high", "medium", "low")
 MARKED_CRITICAL = re.compile(r"🔴[\W_]{0,6}Critical|!\[(?:security-)?(?:critical|P0 Badge)\]|/critical[\w-]{0,12}\.svg")
 
 _SEVERITY = re.compile(rf"\b(?:{'|'.join(SEVERITIES)})\b")
+_LABEL_WORDS = (*SEVERITIES, "security", "severity", "priority")
+# With a capital, and not as part of a name or a sentence.
+_LONE_CRITICAL = re.compile(
+    r"(?<![^\W_])(?<!\w[_./-])(?:Critical|CRITICAL|Blocker|BLOCKER|P0)(?![^\W_]|[_./-]\w| [a-z])"
+)
 _SECURITY = re.compile(r"\bsecurity\b(?: and)?(?: privacy)?")
 _FILLER = re.compile(r"\b(?:severity|priority|badge|issue|bug|concern|risk|vulnerability|confidence \w+(?: \d+)?)\b")
 _IMAGE = re.compile(r"!\[([^\[\]\n]{0,200})\]\(([^()\s]{0,2000})\)|<img\b([^<>]*+)>", re.I)
 _ATTRIBUTE = re.compile(r"""\b(alt|src)=["']([^"']*)""", re.I)
 _SEPARATOR = re.compile(r"[|·•]| [-–—/] ")
 _NAMED = re.compile(r"^(?:severity|priority) (\w+)$")
-_LEAD = re.compile(r"[\W_]{0,12}?([^\W_][\w ]{0,24}?)(?:[*_`]*+[:\])]|[*_`]++(?=\s)| [-–—|·] )")
+_LEAD = re.compile(r"[\W_]{0,12}?([^\W_][\w ]{0,24}?)(?: \(\w+\))?(?:[*_`]*+[:\])]|[*_`]++(?=\s)| [-–—|·] )")
 _BOLD_TAG = re.compile(r"</?(?:b|strong|em|i|code)>|\*\*")
 _ICON = re.compile(r"[\W_]{0,12}?(?:[🔴🟠🟡🟢🔵🟣🟤⚫⚪]|<picture|<img|!\[)")
 _WORDS_IN_A_LABEL = 5
@@ -56,40 +61,67 @@ def worst(severities: Iterable[str | None]) -> str | None:
 
 def read_label(line: str, form: Format, is_first: bool) -> Label:
     """`is_first` says that no prose comes before the line, so that a sentence's opening may be a label too."""
-    label = _fields(line, form, is_first) or Label(line)
+    if not is_first and not _may_hold_a_label(line, form):
+        return Label(line)
+    text = plain(line.replace("><", "> <"))
+    label = _fields(line, text, form, is_first) or Label(line)
     if is_first and not label.severity:
         label = _with_opening(label, line, form)
-    badges = " ".join(_badge_words(image) for image in _IMAGE.finditer(line))
-    if severity := _severity_in(badges):
-        label = replace(label, severity=worst([severity, label.severity]), in_prose=False)
-    return replace(label, security=True) if _SECURITY.search(badges) else label
+    if label.severity != "critical" and _LONE_CRITICAL.search(text, 0, _LONGEST_LABEL_LINE // 2):
+        label = replace(label, severity="critical", in_prose=True)
+    if "![" in line or "<img" in line:
+        label = _with_badges(label, line, text, is_first)
+    return label
 
 
-def _fields(line: str, form: Format, is_first: bool) -> Label | None:
-    """Reads a line that is made of short fields, such as `Potential issue | Major`."""
-    text = plain(line.replace("><", "> <"))
+def _may_hold_a_label(line: str, form: Format) -> bool:
+    """A quick test, which spares most lines of prose the rest."""
+    if "![" in line or "<" in line:
+        return True
+    start = line[:_LONGEST_LABEL_LINE].lower()
+    if any(word in start for word in _LABEL_WORDS):
+        return True
+    return len(line) < _LONGEST_LABEL_LINE // 2 and bool(form.other_labels.search(words(line)))
+
+
+def _fields(line: str, text: str, form: Format, is_first: bool) -> Label | None:
+    """Reads a line that is made of short fields, such as `Potential issue | Major`. `text` is the line made plain."""
     if len(text) > _LONGEST_LABEL_LINE:
         return None
-    fields = {field: words(field) for field in _SEPARATOR.split(text) if words(field)}
-    known = [said for said in fields.values() if _is_label(said, form)]
-    others = [field.strip() for field, said in fields.items() if said not in known]
-    if any(len(fields[field].split()) > _WORDS_IN_A_LABEL for field in fields if fields[field] not in known):
-        return None
+    known = []
+    others = {}
+    for field in _SEPARATOR.split(text):
+        said = words(field)
+        if _is_label(said, form):
+            known.append(said)
+        elif said.count(" ") >= _WORDS_IN_A_LABEL:
+            return None
+        elif said:
+            others[field.strip()] = said
     severity = _severity_in(" ".join(known))
-    is_named = any(_NAMED.match(words(field)) for field in others)
-    looks_rated = is_first and not severity and _looks_like_labels(line, others, len(fields))
-    unknown = ", ".join(map(words, others)) if is_named or looks_rated else None
+    is_named = any(map(_NAMED.match, others.values()))
+    looks_rated = is_first and not severity and _looks_like_labels(line, list(others.values()), len(known))
+    unknown = ", ".join(others.values()) if is_named or looks_rated else None
     if not known:
         return Label(line, unknown=unknown)
     return Label(" ".join(others), severity, bool(_SECURITY.search(" ".join(known))), unknown)
 
 
-def _looks_like_labels(line: str, unknown_fields: list[str], field_count: int) -> bool:
+def _with_badges(label: Label, line: str, text: str, is_first: bool) -> Label:
+    badges = " ".join(_badge_words(image) for image in _IMAGE.finditer(line))
+    if severity := _severity_in(badges):
+        label = replace(label, severity=worst([severity, label.severity]), in_prose=False)
+    elif is_first and not text and badges.endswith("svg"):
+        label = replace(label, unknown=badges)
+    return replace(label, security=True) if _SECURITY.search(badges) else label
+
+
+def _looks_like_labels(line: str, unknown_fields: list[str], known_fields: int) -> bool:
     if not unknown_fields or "`" in line:
         return False
-    if field_count > 1:
+    if known_fields + len(unknown_fields) > 1:
         return bool(re.search("[|·•]", line))
-    return bool(_ICON.match(line)) and " " not in words(unknown_fields[0]) and not _severity_in(line.lower())
+    return bool(_ICON.match(line)) and " " not in unknown_fields[0] and not _severity_in(line.lower())
 
 
 def _is_label(said: str, form: Format) -> bool:

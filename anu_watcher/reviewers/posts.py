@@ -89,7 +89,7 @@ def read_post(body: str, format_name: str, is_review_object: bool) -> Post:
         announced=announced,
         announced_in_body=announced_in_body,
         has_findings=has_findings,
-        stray_labels=tuple(label for label in contents.stray_labels if not (is_talk and label.in_prose)),
+        stray_labels=_stray_labels(contents, is_talk, lists_resolved=is_summary and bool(form.resolved.search(body))),
     )
 
 
@@ -109,8 +109,15 @@ def _counts(found: Embedded, format_name: str, is_talk: bool) -> bool:
     return rank(reading.severity) <= rank("high" if is_aside else "low")
 
 
+def _stray_labels(contents: Contents, is_talk: bool, lists_resolved: bool) -> tuple[Label, ...]:
+    """A summary keeps the labels of findings that are over, and then only its count of open ones tells."""
+    if lists_resolved:
+        return ()
+    return tuple(label for label in contents.stray_labels if not (is_talk and label.in_prose))
+
+
 def _announcements(contents: Contents, form: Format) -> list[int]:
-    return [int(found[1][:9]) for line in contents.lines if (found := form.announces.search(line))]
+    return [sum(int(number[:9]) for number in form.announces.findall(line)) for line in contents.lines]
 
 
 def _remark(body: str, contents: Contents) -> str:

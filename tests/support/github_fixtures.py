@@ -10,14 +10,15 @@ from tests.support.github_schema import require_schema
 @pytest.fixture(scope="session")
 def _shared_bench(tmp_path_factory):
     require_schema()
-    bench = ForgeBench(tmp_path_factory.mktemp("forge"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GH_TOKEN", TOKEN)
+        bench = ForgeBench(tmp_path_factory.mktemp("forge"))
     yield bench
     bench.close()
 
 
 @pytest.fixture
-def github(_shared_bench, monkeypatch):
-    monkeypatch.setenv("GH_TOKEN", TOKEN)
+def github(_shared_bench):
     _shared_bench.reset()
     _shared_bench.hub.mistakes.clear()
     yield _shared_bench

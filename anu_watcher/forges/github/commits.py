@@ -53,7 +53,7 @@ def head_repo_of(pull: Json) -> str | None:
 def fetch_commits(mirror: Mirror, target: Target, own_repo: str | None, said: Branches, since: float) -> Commits:
     """`own_repo` is the repository that the task's remote is, if it is on GitHub."""
     base_branch = target.base_branch or said.base_branch
-    if _is_behind(mirror, said):
+    if _is_behind(mirror, said, base_branch):
         since = time.monotonic()
     tips = mirror.refresh(since, said.head_branch, base_branch)
 
@@ -79,10 +79,15 @@ def fetch_commits(mirror: Mirror, target: Target, own_repo: str | None, said: Br
     return Commits(found_head, base, base_branch, head_from_git=bool(head))
 
 
-def _is_behind(mirror: Mirror, said: Branches) -> bool:
+def _is_behind(mirror: Mirror, said: Branches, base_branch: str) -> bool:
     """Whether the API names a tip that the mirror's last fetch did not bring."""
-    named = {said.head_branch: said.head, said.base_branch: said.base}
-    return any(mirror.tips.get(branch, tip) != tip for branch, tip in named.items())
+    tips = mirror.tips
+    if not tips:
+        return False
+    is_elsewhere = said.is_from_fork and said.head_branch not in tips
+    if not is_elsewhere and tips.get(said.head_branch) != said.head:
+        return True
+    return base_branch == said.base_branch and tips.get(base_branch) != said.base
 
 
 def _commit_named_by_api(mirror: Mirror, remote: str, said: Branches) -> str | None:

@@ -44,6 +44,6 @@ def mark_of(pull: Json, linked: Sequence[Json | None]) -> Mark:
         dig(rollup, "contexts", "checkRunCountsByState"),
         dig(rollup, "contexts", "statusContextCountsByState"),
         [(thread["id"], thread["isResolved"]) for thread in pull["reviewThreads"]["nodes"]],
-        [(dig(node, "lastEditedAt"), dig(node, "state")) for node in linked],
+        [node and (node.get("lastEditedAt"), node.get("state")) for node in linked],
     )
     return Mark(content, dig(pull, "baseRef", "target", "oid"))
