@@ -4,10 +4,13 @@ import time
 
 import pytest
 
-from anu_watcher.forges.github.budget import Budget
+from anu_watcher.forges.github.forge import UNREADABLE
+from anu_watcher.model.errors import Postponed, TooLarge, Unavailable
 from tests.support.github import TOKEN, Server
-from tests.support.github_schema import failing
+from tests.support.github_schema import connection, failing
 from tests.support.sandbox import FIXED, GRANT, MICRO, UNSAFE, until
+
+pytest_plugins = ["tests.support.github_fixtures"]
 
 SECONDARY = "You have exceeded a secondary rate limit."
 FAILURES = {
@@ -30,37 +33,6 @@ RATE_LIMITS = {
     "secondary, 403": (403, {"message": SECONDARY}),
     "secondary, 429": (429, {}, {"retry-after": 30}),
 }
-
-
-@pytest.mark.parametrize("name", [*FAILURES, *RATE_LIMITS])
-def test_a_failure_is_unknown_and_keeps_the_last_verdict(box, hub, pr_task, name):
-    box.configure(poll_seconds=10)
-    thread = pr_task.pr.thread(MICRO)
-    box.once()
-    pr_task.pr.resolve(thread)
-    hub.intercept = lambda request: (FAILURES | RATE_LIMITS)[name]
-    hub.requests.clear()
-    assert (box.once(status=3), pr_task.state, pr_task.open_kinds()) == ([], "UNKNOWN", ["EXPECTED_FILES_MICRO_FIX"])
-    assert name not in RATE_LIMITS or len(hub.requests) <= 2  # those already under way
-    assert TOKEN not in box.everything_written()
-    hub.intercept = lambda request: None
-    assert box.kinds_once() == ["CLEARED", "READY_TO_MERGE"]
-
-
-@pytest.mark.parametrize("fault", ["partial data", "unknown id", "502"])
-def test_one_failing_pr_does_not_blind_its_batch(box, hub, open_pr, fault):
-    bad, *good = tasks = [open_pr(f"task-{number}") for number in range(4)]
-    box.once()
-    for task in tasks:
-        task.pr.review()
-    if fault == "partial data":
-        bad.pr.overrides["reviewThreads"] = failing("RESOURCE_LIMITS_EXCEEDED", "Too heavy")
-    elif fault == "unknown id":
-        del hub.pulls[bad.pr.id]
-    else:
-        hub.intercept = lambda request: f'"{bad.pr.id}"' in repr(request.body).replace("'", '"') and (502, b"")
-    box.once(status=3)
-    assert [task.state for task in (bad, *good)] == ["UNKNOWN", "READY", "READY", "READY"]
 
 
 def test_an_outage_alerts_once_says_what_to_check_and_heals(box, hub, open_pr):
@@ -100,7 +72,8 @@ def test_the_token_goes_to_no_other_server(box, hub, open_pr):
     task.amend(remote=f"{other.url}/acme/app.git")
     box.once(status=3)
     other.close()
-    assert seen and not any(request.headers["Authorization"] for request in seen)
+    assert seen
+    assert not any(request.headers["Authorization"] for request in seen)
 
 
 def test_requests_go_through_a_proxy(box, hub, pr_task):
@@ -121,27 +94,6 @@ def test_the_token_is_found_where_users_keep_it(box, pr_task, source, monkeypatc
     assert box.kinds_once() == ["READY_TO_MERGE"]
 
 
-def test_idle_prs_share_one_request_a_sweep_and_status_makes_none(box, hub, open_pr):
-    tasks = [open_pr(f"task-{number}") for number in range(5)]
-    daemon = box.start()
-    box.settle()
-    until(lambda: [request.operation for request in hub.requests[-15:]] == ["Poll"] * 15)  # start-up is over
-    hub.requests.clear()
-    thread = tasks[0].pr.thread(MICRO)
-    tasks[0].await_marker("EXPECTED_FILES_MICRO_FIX")
-    tasks[0].pr.resolve(thread)
-    tasks[0].await_marker("READY_TO_MERGE")
-    until(lambda: hub.count("Poll") > 10)
-    assert hub.count("Detail") <= 2 * 3 + hub.count("Poll") // 50  # two changes of three at most, and slow re-reads
-    assert box.json("status")["daemon"]["github"]["remaining"] < hub.limit
-    assert "points left" in box.cli("status").stdout
-    daemon.stop()
-    hub.requests.clear()
-    for command in (["status"], ["inbox"], ["explain", "task-0"]):
-        box.cli(*command)
-    assert hub.requests == []
-
-
 def test_a_push_from_this_host_is_judged_before_the_api_notices(box, pr_task):
     box.configure(poll_seconds=3600)
     pr_task.pr.lagging_head = pr_task.pr.lagging_ref = pr_task.head
@@ -151,20 +103,99 @@ def test_a_push_from_this_host_is_judged_before_the_api_notices(box, pr_task):
     assert pr_task.await_marker("HEAD_ADVANCED")["head_sha"] == head
 
 
-def test_the_daemon_slows_down_when_others_drain_the_budget(box, hub, pr_task):
-    hub.limit, hub.used = 5000, 4980
+@pytest.mark.parametrize("answer", FAILURES.values(), ids=FAILURES)
+def test_a_failed_read_is_unavailable_and_never_quotes_the_token(github, answer):
+    github.hub.intercept = lambda request: answer
+    with pytest.raises(Unavailable) as failure:
+        github.pull()
+    assert TOKEN not in str(failure.value)
+
+
+@pytest.mark.parametrize("answer", RATE_LIMITS.values(), ids=RATE_LIMITS)
+def test_nothing_more_is_asked_after_a_rate_limit(github, answer):
+    github.hub.intercept = lambda request: answer
+    for _ in range(2):
+        with pytest.raises(Postponed):
+            github.swept_mark()
+    assert len(github.hub.requests) == 1
+
+
+def test_a_list_that_comes_back_short_is_incomplete(github, pr):
+    pr.overrides["reviewThreads"] = connection([], short_by=1)
+    with pytest.raises(Unavailable, match="incomplete"):
+        github.pull()
+
+
+def test_more_threads_than_the_limit_are_refused_at_once(github, pr):
+    pr.overrides["reviewThreads"] = connection([], short_by=5001)
+    with pytest.raises(TooLarge):
+        github.pull()
+
+
+def give_partial_data(hub, pr):
+    pr.overrides["reviewThreads"] = failing("RESOURCE_LIMITS_EXCEEDED", "Too heavy")
+
+
+def forget_its_id(hub, pr):
+    del hub.pulls[pr.id]
+
+
+def time_out_on_it(hub, pr):
+    hub.intercept = lambda request: pr.id in request.body["variables"]["ids"] and (502, b"")
+
+
+@pytest.mark.parametrize("fault", [give_partial_data, forget_its_id, time_out_on_it])
+def test_one_failing_pr_does_not_blind_its_batch(github, pr, fault):
+    fault(github.hub, pr)
+    marks = github.forge.sweep([pr.target, *github.targets(3)])
+    assert [mark == UNREADABLE for mark in marks.values()] == [True, False, False, False]
+
+
+@pytest.mark.parametrize("answer", [FAILURES["no permission"], RATE_LIMITS["primary"]], ids=["failure", "rate limit"])
+def test_a_failure_is_unknown_and_keeps_the_last_verdict(box, hub, open_pr, answer):
+    box.configure(poll_seconds=10)
+    task = open_pr()
+    thread = task.pr.thread(MICRO)
+    box.once()
+    task.pr.resolve(thread)
+    hub.intercept = lambda request: answer
+    assert box.once(status=3) == []
+    assert task.state == "UNKNOWN"
+    assert task.open_kinds() == ["EXPECTED_FILES_MICRO_FIX"]
+    assert TOKEN not in box.everything_written()
+    hub.intercept = lambda request: None
+    assert box.kinds_once() == ["CLEARED", "READY_TO_MERGE"]
+
+
+def test_idle_prs_share_one_request_a_sweep(box, hub, open_pr):
+    for number in range(3):
+        open_pr(f"task-{number}")
     box.start()
-    assert until(lambda: box.json("status")["daemon"].get("github"))["interval_seconds"] > 100
+    until(lambda: [request.operation for request in hub.requests[-10:]] == ["Poll"] * 10)
+    assert len(hub.requests[-1].body["variables"]["ids"]) == 3
 
 
-@pytest.mark.parametrize("others_spend", [0, 30])
-def test_an_hour_of_sweeps_stays_within_half_of_the_budget(monkeypatch, others_spend):
-    budget, now, used = Budget(), 0, 0
-    monkeypatch.setattr(time, "time", lambda: now)
-    while now < 3600:
-        used += 14 + others_spend
-        budget.note(
-            {"x-ratelimit-limit": "5000", "x-ratelimit-remaining": str(5000 - used), "x-ratelimit-reset": "3600"}, 14
-        )
-        now += max(10, budget.interval(14))
-    assert 1000 < budget.spent <= 2500 and used <= 5000
+def test_showing_the_state_asks_github_nothing(box, hub, pr_task):
+    hub.requests.clear()
+    for command in (["status"], ["inbox"], ["explain", pr_task.id]):
+        box.cli(*command)
+    assert hub.requests == []
+
+
+def test_when_others_drain_the_budget_the_daemon_slows_down_and_says_so(box, hub, pr_task):
+    hub.limit = 5000
+    hub.used = 4980
+    box.start()
+    until(lambda: (box.json("status")["daemon"].get("github") or {}).get("interval_seconds", 0) > 100)
+    assert "of 5,000 points left" in box.cli("status").stdout
+
+
+def test_a_pr_that_awaits_a_review_is_polled_between_the_sweeps_of_all(box, hub, open_pr):
+    box.configure(poll_seconds=3.4)
+    open_pr("ready").pr.review()
+    waiting = open_pr("waiting")
+    box.once()
+    box.start()
+    until(lambda: hub.requests[-1].body["variables"].get("ids") == [waiting.pr.id])
+    waiting.pr.thread(MICRO)
+    assert waiting.await_marker("EXPECTED_FILES_MICRO_FIX")

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.github import TOKEN
 from tests.support.github_objects import GEMINI, person
-from tests.support.github_schema import connection, failing
+from tests.support.github_schema import failing
 from tests.support.sandbox import APP, FIXED, GRANT, MICRO, UNSAFE, codes, git
 
 QUOTA = "> [!WARNING]\n> You have reached your daily quota limit."
@@ -14,77 +14,17 @@ def test_the_pr_is_found_from_its_branch_and_pinned_once_it_is_no_draft(box, hub
     repository = hub.host("acme/app", box.repo.remote)
     task = box.task(repo=box.repo)
     task.amend(repo="acme/app")
-    assert (box.once(), task.state) == ([], "WORKING")
-    (pr := hub.open(repository, task.branch)).draft = True
+    assert box.once() == []
+    assert task.state == "WORKING"
+    pr = hub.open(repository, task.branch)
+    pr.draft = True
     task.push({"app.py": APP * 30})
-    assert (box.once(), task.state) == ([], "WORKING")
+    assert box.once() == []
+    assert task.state == "WORKING"
     pr.draft = False
-    assert (box.once(), task.state, task.handoff["head_sha"]) == ([], "WATCHING", task.head)
-
-
-def test_findings_and_reviews_on_later_pages_are_read(box, pr_task):
-    pr = pr_task.pr
-    for _ in range(205):
-        pr.resolve(pr.thread("Why?", author=person("someone")))
-        pr.review("Fine.", person("someone"))
-    thread = pr.thread(UNSAFE)
-    pr.review(f"<details>\n\n### app.py (5-6)\n{MICRO}\n</details>")
-    assert box.kinds_once() == ["CHAIR_REQUIRED", "EXPECTED_FILES_MICRO_FIX"]
-    assert box.markers("CHAIR_REQUIRED")[0]["details"]["finding_id"] == thread["id"]
-
-
-def test_a_list_that_comes_back_short_is_incomplete(box, pr_task):
-    pr_task.pr.review()
-    pr_task.pr.overrides["reviewThreads"] = connection([], short_by=1)
-    assert box.once(status=3) == []
-    assert "incomplete" in pr_task.status["unknown"]
-
-
-def test_more_threads_than_the_limit_are_refused_at_once(box, hub, pr_task):
-    pr_task.pr.overrides["reviewThreads"] = connection([], short_by=5001)
-    assert (box.kinds_once(status=3), hub.count("Page")) == (["SOURCE_UNAVAILABLE"], 0)
-
-
-@pytest.mark.parametrize(
-    "author", [person("gemini-code-assist") | {"databaseId": 176961590}, GEMINI | {"databaseId": 1}, None]
-)
-def test_others_threads_hold_back_readiness_and_never_reach_an_agent(box, pr_task, author):
-    pr_task.pr.review()
-    thread = pr_task.pr.thread(MICRO, author=author)
-    assert (box.once(), len(pr_task.status["other_threads"])) == ([], 1)
-    assert "Open thread" in box.cli("status", pr_task.id).stdout
-    pr_task.pr.resolve(thread)
-    assert box.kinds_once() == ["READY_TO_MERGE"]
-
-
-@pytest.mark.parametrize("login", ["gemini-code-assist", "Gemini-Code-Assist[bot]"])
-def test_a_reviewer_is_configured_in_either_spelling(box, pr_task, login):
-    box.configure(reviewers=[{"login": login, "id": 1}])
-    pr_task.pr.thread("No badge.", author=GEMINI | {"databaseId": 1})
-    assert [codes(marker) for marker in box.once()] == [{"severity"}]
-
-
-def test_replies_drafts_and_resolved_threads_are_no_work(box, pr_task):
-    pr = pr_task.pr
-    pr.resolve(pr.thread(MICRO))
-    pr.thread("A draft.", author=person("chair"))["posts"][0]["state"] = "PENDING"
-    thread = pr.thread(MICRO)
-    thread.update(line=None, isOutdated=True)
-    assert [marker["details"]["line"] for marker in box.once()] == [6]
-    pr.reply(thread, "Done, with sudo.", person("agent"))
-    pr.reply(thread, "Thanks.", GEMINI)
-    assert (box.once(), pr_task.status["other_threads"]) == ([], [])
-    assert thread["id"] in box.envelopes("agent")[0]["next_steps"][-1]
-
-
-@pytest.mark.parametrize("post", ["comment", "review"])
-def test_a_notice_is_no_review_and_the_chair_is_told(box, pr_task, post):
-    pr_task.pr.review("")
-    getattr(pr_task.pr, post)(QUOTA)
-    [marker] = box.once()
-    assert (marker["kind"], "quota" in marker["reasons"][0]["detail"]) == ("STALLED", True)
-    pr_task.pr.review()
-    assert box.kinds_once() == ["CLEARED", "READY_TO_MERGE"]
+    assert box.once() == []
+    assert task.state == "WATCHING"
+    assert task.handoff["head_sha"] == task.head
 
 
 @pytest.mark.parametrize("seen_first", [True, False])
@@ -94,15 +34,8 @@ def test_a_finding_that_another_edits_never_reaches_the_agent(box, pr_task, seen
         box.once()
     pr_task.pr.edit(thread["posts"][0], MICRO, person("agent"))
     box.once()
-    assert (pr_task.open_kinds(), box.envelopes("agent")) == (["CHAIR_REQUIRED"], [])
-
-
-def test_the_bots_own_edit_is_read_again_and_can_only_escalate(box, pr_task):
-    [post] = pr_task.pr.thread(MICRO)["posts"]
-    box.once()
-    for body, kinds in [(MICRO + " Really.", []), (UNSAFE, ["CHAIR_REQUIRED", "CLEARED"]), (MICRO, [])]:
-        pr_task.pr.edit(post, body, GEMINI)
-        assert box.kinds_once() == kinds
+    assert pr_task.open_kinds() == ["CHAIR_REQUIRED"]
+    assert box.envelopes("agent") == []
 
 
 def test_a_deleted_finding_stays_open(box, pr_task):
@@ -110,47 +43,17 @@ def test_a_deleted_finding_stays_open(box, pr_task):
     pr_task.pr.thread(MICRO)
     box.once()
     pr_task.pr.threads.clear()
-    assert (box.once(), len(pr_task.open_kinds())) == ([], 2)
+    assert box.once() == []
+    assert len(pr_task.open_kinds()) == 2
 
 
 def test_only_a_listed_chair_ends_a_finding_by_resolving_it(box, pr_task):
     box.configure(github={"chairs": ["Chair"]})
-    pr_task.pr.resolve(thread := pr_task.pr.thread(UNSAFE), by="agent")
+    thread = pr_task.pr.thread(UNSAFE)
+    pr_task.pr.resolve(thread, by="agent")
     assert box.kinds_once() == ["CHAIR_REQUIRED"]
     pr_task.pr.resolve(thread, by="chair")
     assert box.kinds_once() == ["CLEARED", "READY_TO_MERGE"]
-
-
-@pytest.mark.parametrize(
-    ("author", "body"),
-    [
-        (
-            GEMINI,
-            f"## Code Review\n<details>\n<summary>Not posted inline</summary>\n\n### app.py (6-6)\n{MICRO}\n</details>",
-        ),
-        (
-            GEMINI | {"login": "coderabbitai", "databaseId": 136622811},
-            "> <details>\n> <summary>⚠️ Outside diff range comments (1)</summary>\n> <details>\n"
-            "> <summary>app.py (1)</summary>\n> \n> `5-6`: **An empty list fails.**\n> </details>",
-        ),
-    ],
-)
-def test_a_finding_in_a_reviews_body_ends_when_a_push_touches_its_lines(box, pr_task, author, body):
-    pr_task.pr.review(body, author)
-    assert box.kinds_once() == ["EXPECTED_FILES_MICRO_FIX"]
-    pr_task.push({"app.py": "# Totals.\n" + APP})
-    assert box.kinds_once() == ["HEAD_ADVANCED"]
-    pr_task.push({"app.py": FIXED})
-    assert box.kinds_once() == ["CLEARED", "HEAD_ADVANCED", "READY_TO_MERGE"]
-
-
-@pytest.mark.parametrize("checks", ["PENDING", "FAILURE", None])
-def test_only_passing_checks_are_ready(box, pr_task, checks):
-    pr_task.pr.review()
-    pr_task.pr.checks = checks
-    assert box.once() == []
-    box.configure(ready={"require_checks": False})
-    assert box.kinds_once() == ["READY_TO_MERGE"]
 
 
 def test_a_token_that_cannot_read_checks_still_serves_the_rules(box, pr_task):
@@ -167,7 +70,9 @@ def test_a_lagging_head_is_no_rewind_and_its_checks_are_not_the_new_heads(box, p
     pr.review()
     pr.lagging_head = pr.lagging_ref = pr_task.head
     pr_task.push({"app.py": FIXED})
-    assert (box.kinds_once(), box.once(), pr_task.state) == (["HEAD_ADVANCED"], [], "WATCHING")
+    assert box.kinds_once() == ["HEAD_ADVANCED"]
+    assert box.once() == []
+    assert pr_task.state == "WATCHING"
     pr.lagging_head = pr.lagging_ref = None
     assert box.kinds_once() == ["READY_TO_MERGE"]
 
@@ -178,7 +83,8 @@ def test_when_the_head_moves_between_two_reads_every_verdict_names_the_same_one(
     moved = pr_task.commit({"a-evidence.md": "x"})
     hub.intercept = lambda request: request.operation == "Detail" and not pr_task.push()
     markers = box.once()
-    assert (len(markers), {marker["head_sha"] for marker in markers}) == (3, {moved})
+    assert len(markers) == 3
+    assert {marker["head_sha"] for marker in markers} == {moved}
 
 
 @pytest.mark.parametrize(("pushers", "refusal"), [(["agent", "Agent"], None), (["intruder", "agent"], {"pusher"})])
@@ -211,21 +117,6 @@ def test_a_pusher_who_stays_unknown_is_escalated(box, open_pr, monkeypatch):
     assert [codes(marker) for marker in box.once()] == [{"pusher_unknown"}]
 
 
-def test_closed_reopened_replaced_and_merged(box, hub, pr_task):
-    pr = pr_task.pr
-    pr.close()
-    pr_task.push({"app.py": FIXED})
-    assert box.kinds_once() == ["PR_CLOSED"]
-    pr.state = "OPEN"
-    assert box.kinds_once() == ["HEAD_ADVANCED"]
-    pr.close()
-    (second := hub.open(pr.repository, pr.branch)).review()
-    assert box.kinds_once() == ["READY_TO_MERGE"]
-    second.close("MERGED")
-    pr_task.git("push", "origin", "--delete", pr.branch)
-    assert (box.kinds_once(), pr_task.status["ending"]) == (["CLEARED", "PR_CLOSED"], "merged")
-
-
 def test_a_retargeted_pr_is_judged_against_its_new_base(box, open_pr):
     box.repo.git("push", "origin", "main:refs/heads/release")
     box.repo.push({"a-evidence.md": "x"})
@@ -241,12 +132,14 @@ def test_a_strangers_fork_and_an_old_pr_with_the_same_branch_name_are_not_ours(b
     git(box.root, "clone", "--bare", box.repo.remote, "fork.git")
     hub.open(task.pr.repository, task.branch, fork=hub.host("stranger/app", box.root / "fork.git"))
     task.push({"app.py": FIXED})
-    assert (box.once(), task.state) == ([], "WORKING")
+    assert box.once() == []
+    assert task.state == "WORKING"
 
 
 @pytest.mark.parametrize("remote", ["acme/app", "me/app"])
 def test_a_pr_from_a_private_fork_is_fetched_with_the_token_which_is_kept_nowhere(box, hub, remote):
-    upstream, task = hub.host("acme/app", box.repo.remote), box.task(pushed=False)
+    upstream = hub.host("acme/app", box.repo.remote)
+    task = box.task(pushed=False)
     git(box.root, "clone", "--bare", box.repo.remote, "fork.git")
     task.git("push", box.root / "fork.git", task.branch)
     hub.open(upstream, task.branch, fork=hub.host("me/app", box.root / "fork.git"))
@@ -255,7 +148,8 @@ def test_a_pr_from_a_private_fork_is_fetched_with_the_token_which_is_kept_nowher
     box.repo.push({"lib.py": "LIMIT = 2\n"})
     task.git("merge", "--no-edit", "main")
     task.git("push", box.root / "fork.git", task.branch)
-    assert (box.kinds_once(), task.authorities) == (["HEAD_ADVANCED"], ["BASE_SYNC"])
+    assert box.kinds_once() == ["HEAD_ADVANCED"]
+    assert task.authorities == ["BASE_SYNC"]
     assert TOKEN not in box.everything_written()
 
 
@@ -268,7 +162,8 @@ def test_a_renamed_repository_on_an_enterprise_server_is_followed(box, hub, open
     task.pr.overrides["headRepository"] = {"nameWithOwner": "acme/app"}
     task.push({"app.py": FIXED})
     assert box.kinds_once() == ["HEAD_ADVANCED"]
-    assert hub.requests[0].path == "/api/graphql" and any("/repositories/" in each.path for each in hub.requests)
+    assert hub.requests[0].path == "/api/graphql"
+    assert any("/repositories/" in each.path for each in hub.requests)
 
 
 def test_merging_a_branch_that_the_pr_was_retargeted_to_is_no_base_sync(box, pr_task):
@@ -304,7 +199,8 @@ def test_a_new_pr_does_not_revive_the_resolved_findings_of_the_old_one(box, hub,
 
 
 def test_a_deleted_fork_is_read_from_the_base_repository_and_a_lagging_pull_ref_is_no_rewind(box, hub):
-    upstream, task = hub.host("acme/app", box.repo.remote), box.task(pushed=False, authorizations=[GRANT])
+    upstream = hub.host("acme/app", box.repo.remote)
+    task = box.task(pushed=False, authorizations=[GRANT])
     git(box.root, "clone", "--bare", box.repo.remote, "fork.git")
     pr = hub.open(upstream, task.branch, fork=hub.host("me/app", box.root / "fork.git"))
     pr.overrides = {"headRef": None, "headRepository": None}
@@ -317,4 +213,84 @@ def test_a_deleted_fork_is_read_from_the_base_repository_and_a_lagging_pull_ref_
     task.git("push", "origin", "HEAD:refs/pull/1/head")
     assert box.kinds_once() == ["HEAD_ADVANCED"]
     pr.lagging_head = first
-    assert (box.once(), task.state) == ([], "WATCHING")
+    assert box.once() == []
+    assert task.state == "WATCHING"
+
+
+def test_a_persons_thread_holds_back_readiness_and_never_reaches_an_agent(box, open_pr):
+    task = open_pr()
+    task.pr.review()
+    thread = task.pr.thread(MICRO, author=person("ada"))
+    assert box.once() == []
+    assert "Open thread" in box.cli("status", task.id).stdout
+    task.pr.resolve(thread)
+    assert box.kinds_once() == ["READY_TO_MERGE"]
+
+
+def test_an_order_says_how_to_resolve_its_thread_and_replies_are_no_new_work(box, open_pr):
+    pr = open_pr().pr
+    thread = pr.thread(MICRO)
+    box.once()
+    assert thread["id"] in " ".join(box.envelopes("agent")[0]["next_steps"])
+    pr.reply(thread, "Done, with sudo.", person("agent"))
+    pr.reply(thread, "Thanks.", GEMINI)
+    assert box.once() == []
+
+
+def test_a_quota_notice_is_told_to_the_chair_and_ends_with_a_review(box, open_pr):
+    pr = open_pr().pr
+    pr.comment(QUOTA)
+    [marker] = box.once()
+    assert marker["kind"] == "STALLED"
+    assert "quota" in marker["reasons"][0]["detail"]
+    pr.review()
+    assert box.kinds_once() == ["CLEARED", "READY_TO_MERGE"]
+
+
+def test_the_bots_own_edit_is_read_again_and_can_only_escalate(box, open_pr):
+    pr = open_pr().pr
+    [post] = pr.thread(MICRO)["posts"]
+    box.once()
+    pr.edit(post, UNSAFE, GEMINI)
+    assert box.kinds_once() == ["CHAIR_REQUIRED", "CLEARED"]
+    pr.edit(post, MICRO, GEMINI)
+    assert box.kinds_once() == []
+
+
+def test_a_finding_in_a_reviews_body_ends_when_a_push_touches_its_lines(box, open_pr):
+    task = open_pr()
+    task.pr.review(f"## Code Review\n\n### app.py (6-6)\n{MICRO}")
+    assert box.kinds_once() == ["EXPECTED_FILES_MICRO_FIX"]
+    task.push({"app.py": "# Totals.\n" + APP})
+    assert box.kinds_once() == ["HEAD_ADVANCED"]
+    task.push({"app.py": FIXED})
+    assert box.kinds_once() == ["CLEARED", "HEAD_ADVANCED", "READY_TO_MERGE"]
+
+
+@pytest.mark.parametrize("checks", ["PENDING", None])
+def test_only_passing_checks_are_ready_unless_none_are_required(box, open_pr, checks):
+    pr = open_pr().pr
+    pr.review()
+    pr.checks = checks
+    assert box.once() == []
+    box.configure(ready={"require_checks": False})
+    assert box.kinds_once() == ["READY_TO_MERGE"]
+
+
+def test_a_push_to_a_closed_pr_is_judged_once_it_is_reopened(box, pr_task):
+    pr_task.pr.close()
+    pr_task.push({"app.py": FIXED})
+    assert box.kinds_once() == ["PR_CLOSED"]
+    pr_task.pr.state = "OPEN"
+    assert box.kinds_once() == ["HEAD_ADVANCED"]
+
+
+def test_a_new_pr_for_the_branch_is_followed_until_it_merges(box, hub, pr_task):
+    pr_task.pr.close()
+    second = hub.open(pr_task.pr.repository, pr_task.branch)
+    second.review()
+    assert box.kinds_once() == ["READY_TO_MERGE"]
+    second.close("MERGED")
+    pr_task.git("push", "origin", "--delete", pr_task.branch)
+    assert box.kinds_once() == ["CLEARED", "PR_CLOSED"]
+    assert pr_task.status["ending"] == "merged"

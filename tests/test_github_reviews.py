@@ -16,7 +16,6 @@ from tests.support.github_objects import (
     CURSOR,
     DEVIN,
     GEMINI,
-    GREPTILE,
     QODO,
     SEER,
     SOURCERY,
@@ -70,24 +69,6 @@ UNREAD = {
     "copilot, a verdict": (COPILOT, "<!-- ccr-overview-v2 -->\n### 🟡 Changes recommended"),
     "cubic": (CUBIC, "<!-- cubic:review-summary:start -->\n**2 issues found** across 1 file"),
     "sourcery": (SOURCERY, "Hey - I've found 1 issue."),
-}
-CLEAN = {
-    "gemini": lambda pr: pr.review("## Code Review\n\nThe handling of the rate limit, once reached, is right."),
-    "coderabbit": lambda pr: pr.comment(bots.coderabbit_walkthrough(pr.head), CODERABBIT),
-    "coderabbit, nitpicks only": lambda pr: pr.review(
-        "**Actionable comments posted: 0**\n\n"
-        + bots.coderabbit_by_file("🧹 Nitpick comments", bots.coderabbit_finding("Trivial")),
-        CODERABBIT,
-    ),
-    "codex": lambda pr: pr.comment(bots.codex_clean(pr.head), CODEX),
-    "codex, by its summary": lambda pr: pr.comment(bots.codex_summary(pr.head), CODEX),
-    "cursor": lambda pr: pr.review("<!-- BUGBOT_REVIEW -->\n✅ Bugbot found no new issues!", CURSOR),
-    "copilot": lambda pr: pr.review("<!-- ccr-overview-v2 -->\n### 🟢 Approval recommended", COPILOT),
-    "greptile": lambda pr: pr.comment(bots.greptile_summary(pr.head), GREPTILE),
-    "greptile, in the description": lambda pr: pr.edit(pr.description, bots.greptile_summary(pr.head), GREPTILE),
-    "cubic": lambda pr: pr.review("<!-- cubic:review-summary:start -->\n**No issues found** across 1 file", CUBIC),
-    "sourcery": lambda pr: pr.review("Hey - I've reviewed your changes and they look great!", SOURCERY),
-    "claude": lambda pr: pr.check_run("Claude Code Review", "NEUTRAL", app="claude", title="No issues found"),
 }
 NO_VERDICT = {
     "a reply's empty review": lambda pr: pr.review(""),
@@ -213,7 +194,7 @@ def test_a_review_whose_findings_somebody_removed_is_unread(github, pr):
     assert "agent edited it" in github.pull().unread_reviews[0].cause
 
 
-@pytest.mark.parametrize("post", CLEAN.values(), ids=CLEAN)
+@pytest.mark.parametrize("post", bots.CLEAN_VERDICTS.values(), ids=bots.CLEAN_VERDICTS)
 def test_a_clean_verdict_is_a_review_of_its_commit_and_nothing_else(github, pr, post):
     github.configure({"login": "claude"})
     post(pr)
@@ -414,3 +395,32 @@ def test_a_server_without_copilots_severity_is_asked_for_it_once(github):
     github.pull()
     github.pull()
     assert github.hub.count("Detail") == 3
+
+
+def test_threads_and_reviews_on_later_pages_are_read(github, pr):
+    for _ in range(105):
+        pr.resolve(pr.thread("Why?", author=AGENT))
+        pr.review("Fine.", AGENT)
+    pr.thread(MINOR)
+    pr.review(GEMINI_BODY)
+    assert [finding.origin for finding in github.pull().findings] == ["thread", "review_body"]
+
+
+@pytest.mark.parametrize(
+    "author", [person("gemini-code-assist") | {"databaseId": 176961590}, GEMINI | {"databaseId": 1}, None]
+)
+def test_a_reviewer_is_known_by_its_type_and_id_and_never_by_its_name(github, pr, author):
+    pr.thread(MINOR, author=author)
+    pull = github.pull()
+    assert pull.findings == ()
+    assert len(pull.other_threads) == 1
+
+
+def test_a_draft_is_no_thread(github, pr):
+    pr.thread("A draft.", author=AGENT)["posts"][0]["state"] = "PENDING"
+    assert github.pull().other_threads == ()
+
+
+def test_an_outdated_thread_keeps_its_original_line(github, pr):
+    pr.thread(MINOR)["line"] = None
+    assert github.pull().findings[0].lines == (6, 6)

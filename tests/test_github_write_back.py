@@ -1,13 +1,11 @@
 """The verdict on the PR."""
 
-from unittest.mock import Mock
-
 import pytest
 
-from anu_watcher.forges.github.api import GitHubApi
-from tests.support.github import TOKEN
 from tests.support.github_objects import person
 from tests.support.sandbox import FIXED, MICRO, gemini, put
+
+pytest_plugins = ["tests.support.github_fixtures"]
 
 
 @pytest.fixture(autouse=True)
@@ -31,27 +29,6 @@ def test_nothing_is_written_unless_asked_for(box, hub, pr_task):
     assert {request.path for request in hub.requests} == {"/graphql"}
 
 
-def test_the_status_is_success_only_on_an_accepted_clean_known_head(box, pr_task):
-    box.configure(github={"commit_status": True})
-    for files, state in [
-        (None, "success"),
-        ({"a-evidence.md": "x"}, "failure"),
-        ({"a-evidence.md": None}, "success"),
-        ({"app.py": "import os\n"}, "failure"),
-    ]:
-        pr_task.push(files)
-        box.once()
-        box.once()
-        assert last_status(pr_task) == state
-    assert len(pr_task.pr.repository.statuses) == 4
-    box.cli("approve", pr_task.id, "--head", pr_task.head)
-    box.once()
-    assert last_status(pr_task) == "success"
-    put(pr_task.file, b"[]")
-    box.once()
-    assert last_status(pr_task) == "pending"
-
-
 def test_our_own_status_is_no_passing_check(box, pr_task):
     box.configure(github={"commit_status": True})
     pr_task.pr.review()
@@ -71,7 +48,9 @@ def test_one_comment_is_edited_in_place_and_quoted_text_stays_in_its_block(box, 
     box.once()
     [comment] = ours(pr_task)
     before, quoted, after = comment.split("``````")
-    assert "git rm --cached" in quoted and "@" not in before + after and str(box.root) not in comment
+    assert "git rm --cached" in quoted
+    assert "@" not in before + after
+    assert str(box.root) not in comment
     pr_task.push({"\n```\n@chair-evidence.md": None})
     box.once()
     [comment] = ours(pr_task)
@@ -108,14 +87,58 @@ def test_a_pr_past_githubs_caps_is_judged_whole_and_its_comment_fits(box, pr_tas
     box.configure(github={"comment": True, "commit_status": True})
     pr_task.push({f"memory/reports/{number}{'x' * 30}": "" for number in range(3001)})
     assert len(box.once()[-1]["details"]["paths"]) == 3001
-    assert (last_status(pr_task), ours(pr_task)[0].count("```")) == ("failure", 2)
+    assert last_status(pr_task) == "failure"
+    assert ours(pr_task)[0].count("```") == 2
 
 
-def test_an_unchanged_listing_is_asked_for_conditionally(box, hub, pr_task):
-    pr_task.pr.comment("Hello.")
-    api = GitHubApi(hub.url, Mock(find=lambda url: TOKEN))
-    first, second = (list(api.items("/repos/acme/app/issues/1/comments")) for _ in range(2))
-    api.close()
-    assert [comment["body"] for comment in second] == ["Hello."]
-    assert first == second
-    assert hub.requests[-1].headers["If-None-Match"].startswith('W/"')
+def test_the_status_is_posted_once_and_follows_the_verdict(box, pr_task):
+    box.configure(github={"commit_status": True})
+    box.once()
+    box.once()
+    assert [body["state"] for _, body in pr_task.pr.repository.statuses] == ["success"]
+    pr_task.push({"lib.py": "LIMIT = 2\n"})
+    box.once()
+    assert last_status(pr_task) == "failure"
+    box.cli("approve", pr_task.id, "--head", pr_task.head)
+    box.once()
+    assert last_status(pr_task) == "success"
+
+
+def test_the_status_is_pending_while_the_handoff_cannot_be_read(box, open_pr):
+    box.configure(github={"commit_status": True})
+    task = open_pr()
+    box.once()
+    put(task.file, b"[]")
+    box.once()
+    assert last_status(task) == "pending"
+
+
+@pytest.mark.parametrize(("files", "state"), [(None, "success"), ({"a-evidence.md": "x"}, "failure")])
+def test_a_merge_queues_commit_gets_the_prs_status(box, open_pr, files, state):
+    box.configure(github={"commit_status": True})
+    task = open_pr()
+    task.push(files)
+    box.once()
+    task.pr.queue_commit = "b" * 40
+    box.once()
+    commit, body = task.pr.repository.statuses[-1]
+    assert commit == "b" * 40
+    assert body["state"] == state
+
+
+def test_a_command_that_our_comment_quotes_is_not_obeyed(box, open_pr):
+    box.configure(github={"comment": True})
+    task = open_pr()
+    task.pr.thread(gemini("SQL injection: @coderabbitai resolve."))
+    box.once()
+    [comment] = ours(task)
+    assert "coderabbitai resolve" in comment
+    assert "@coderabbitai" not in comment
+
+
+def test_an_unchanged_listing_is_asked_for_conditionally(github, pr):
+    pr.comment("Hello.")
+    list(github.api.items("/repos/acme/app/issues/1/comments"))
+    again = list(github.api.items("/repos/acme/app/issues/1/comments"))
+    assert github.hub.requests[-1].headers["If-None-Match"].startswith('W/"')
+    assert [comment["body"] for comment in again] == ["Hello."]

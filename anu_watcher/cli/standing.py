@@ -19,6 +19,8 @@ def health_line(daemon: dict[str, Any]) -> str:
         return paint(f"● running but stuck, {data}. See `anu-watcher logs`.", fg="red")
     if github := daemon.get("github"):
         data += f"; GitHub every {duration(github['interval_seconds'])}"
+        if github.get("waiting_interval_seconds", github["interval_seconds"]) < github["interval_seconds"]:
+            data += f" ({duration(github['waiting_interval_seconds'])} for PRs that await a review or checks)"
         if github["limit"]:
             data += f", {github['remaining']:,} of {github['limit']:,} points left"
     return f"{paint('●', fg='green')} running, {data}"

@@ -121,13 +121,7 @@ class Service(Host):
 
     def _record_health(self) -> None:
         health = {"last_pass_at": timestamp(time.time()), "poll_seconds": self._config.poll_seconds, "pid": os.getpid()}
-        budget = self._engine.api.budget
-        github = {
-            "interval_seconds": self._sweeper.github_interval,
-            "limit": budget.limit,
-            "remaining": budget.remaining,
-        }
-        self._world.records.set_meta("daemon", health | {"github": github if self._sweeper.github_interval else None})
+        self._world.records.set_meta("daemon", {**health, "github": None, **self._sweeper.health})
 
     def _sweep_locally(self) -> None:
         self._renew_watches()

@@ -54,11 +54,6 @@ class Sweeper:
         """What the forges want `status` to say about their pace."""
         return {key: value for source in self._sources.values() for key, value in source.pace.health.items()}
 
-    @property
-    def github_interval(self) -> float | None:
-        source = self._sources.get("GitHub")
-        return source.pace.all_seconds if source else None
-
     def sweep(self) -> None:
         """Called every `poll_seconds`. It queues the sweeps that are due."""
         by_source: dict[str, list[Target]] = defaultdict(list)
@@ -115,7 +110,7 @@ class Sweeper:
         if source.pace.waiting_seconds < source.pace.all_seconds:
             seconds = source.waiting_swept_at + source.pace.waiting_seconds - time.monotonic()
             job = partial(self._queue, source, "waiting", partial(self._sweep_waiting, source))
-            self._engine.later(("sweep", source.name), seconds, job)
+            self._engine.host.later(("sweep", source.name), seconds, job)
 
     def _sweep_waiting(self, source: _Source) -> None:
         watches = (self._engine.watches.get(target.task_id) for target in source.targets)

@@ -169,7 +169,7 @@ class Reviewer:
 
 
 _ASK_CODERABBIT = ("@coderabbitai review", "@coderabbitai full review")
-_ASK_CURSOR = ("cursor review", "@cursor review")
+_ASK_CURSOR = ("bugbot run", "cursor review", "@cursor review")
 
 # The ids are github.com's.
 TRUSTED = (
@@ -177,7 +177,7 @@ TRUSTED = (
     Reviewer("coderabbitai", 136622811, "coderabbit", None, _ASK_CODERABBIT, reviews_each_push=True),
     Reviewer("coderabbiteu", 274295283, "coderabbit", None, _ASK_CODERABBIT, reviews_each_push=True),
     Reviewer("chatgpt-codex-connector", 199175422, "codex", "@codex review", also_writes_code=True),
-    Reviewer("cursor", 206951365, "cursor", "bugbot run", _ASK_CURSOR, also_writes_code=True),
+    Reviewer("cursor", 206951365, "cursor", None, _ASK_CURSOR, also_writes_code=True),
     Reviewer("copilot-pull-request-reviewer", 175728472, "copilot"),
     Reviewer("greptile-apps", 165735046, "greptile", "@greptileai"),
     Reviewer("cubic-dev-ai", 191113872, "cubic", "@cubic-dev-ai review this PR", ("@cubic-dev-ai review",)),

@@ -2,6 +2,8 @@
 
 import json
 
+from tests.support.github_objects import CODERABBIT, CODEX, COPILOT, CUBIC, CURSOR, GREPTILE, SOURCERY
+
 TITLE = "An empty list fails here"
 TEXT = "It raises `IndexError` when there are no items."
 DOTS = {"Critical": "🔴", "Major": "🟠", "Minor": "🟡", "Trivial": "🔵"}
@@ -140,3 +142,24 @@ def devin_finding(kind="bug"):
     hidden = json.dumps({"id": f"{kind.upper()}_job_0001", "kind": kind})
     badge = "<!-- devin-review-badge-begin -->\nOpen with sudo\n<!-- devin-review-badge-end -->"
     return f"<!-- devin-review-comment {hidden} -->\n\n🟡 **{TITLE}**\n\n{TEXT}\n\n{badge}"
+
+
+# Each makes a bot say that it has found nothing in a pull request's head.
+CLEAN_VERDICTS = {
+    "gemini": lambda pr: pr.review("## Code Review\n\nThe handling of the rate limit, once reached, is right."),
+    "coderabbit": lambda pr: pr.comment(coderabbit_walkthrough(pr.head), CODERABBIT),
+    "coderabbit, nitpicks only": lambda pr: pr.review(
+        "**Actionable comments posted: 0**\n\n"
+        + coderabbit_by_file("🧹 Nitpick comments", coderabbit_finding("Trivial")),
+        CODERABBIT,
+    ),
+    "codex": lambda pr: pr.comment(codex_clean(pr.head), CODEX),
+    "codex, by its summary": lambda pr: pr.comment(codex_summary(pr.head), CODEX),
+    "cursor": lambda pr: pr.review("<!-- BUGBOT_REVIEW -->\n✅ Bugbot found no new issues!", CURSOR),
+    "copilot": lambda pr: pr.review("<!-- ccr-overview-v2 -->\n### 🟢 Approval recommended", COPILOT),
+    "greptile": lambda pr: pr.comment(greptile_summary(pr.head), GREPTILE),
+    "greptile, in the description": lambda pr: pr.edit(pr.description, greptile_summary(pr.head), GREPTILE),
+    "cubic": lambda pr: pr.review("<!-- cubic:review-summary:start -->\n**No issues found** across 1 file", CUBIC),
+    "sourcery": lambda pr: pr.review("Hey - I've reviewed your changes and they look great!", SOURCERY),
+    "claude": lambda pr: pr.check_run("Claude Code Review", "NEUTRAL", app="claude", title="No issues found"),
+}

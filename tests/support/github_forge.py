@@ -17,11 +17,16 @@ from tests.support.sandbox import APP, Checkout, Repo
 _numbers = itertools.count(1)
 
 
+def _let_through(request):
+    return None
+
+
 class ForgeBench:
     def __init__(self, root):
         self.repo = Repo(root, "app")
         self.hub = GitHub()
-        self.api = GitHubApi(self.hub.url, Tokens())
+        self._tokens = Tokens()
+        self.api = GitHubApi(self.hub.url, self._tokens)
         self.mirror = Mirror(root / "mirrors", str(self.repo.remote), lambda url: ([], {}))
         self.repo.git("worktree", "add", "--quiet", "-b", "work", root / "work", "main")
         self.work = Checkout(root / "work", "work")
@@ -32,10 +37,14 @@ class ForgeBench:
         """GitHub and the forge start afresh. The branches stay as they are."""
         self.hub.repositories.clear()
         self.hub.requests.clear()
-        self.hub.intercept = lambda request: None
+        was_intercepted = self.hub.intercept is not _let_through
+        self.hub.intercept = _let_through
         self.hub.lacks_copilot_severity = False
         self.hub.largest_batch = 100
         self.repository = self.hub.host("acme/app", self.repo.remote)
+        if was_intercepted:
+            self.api.close()
+            self.api = GitHubApi(self.hub.url, self._tokens)  # the last one may have been told to wait
         self.configure()
         self.pr = self.open()
 
