@@ -21,7 +21,7 @@ def box():
     """Outside pytest's own folder, which is closed to other accounts."""
     with tempfile.TemporaryDirectory() as folder:
         box = Sandbox(Path(folder).resolve())
-        box.env |= {"HOME": folder, "GIT_CONFIG_COUNT": "0"}
+        box.env["GIT_CONFIG_COUNT"] = "0"
         yield box
         box.close()
 
@@ -47,7 +47,7 @@ def agent(box):
 
 
 def in_the_agents_shell(task, script):
-    environment = os.environ | task.box.env
+    environment = os.environ | task.box.env | {"HOME": str(task.box.root)}
     subprocess.run(script, shell=True, cwd=task.folder, user=AGENT, group=GROUP, env=environment, check=True)
 
 

@@ -65,6 +65,7 @@ def _serve():
 if __name__ == "__main__":
     uid, *arguments = sys.argv[1:]
     _load_everything()
+    os.environ["HOME"] = "/nonexistent"  # only now, so that the scanner has found its cache
     os.setgroups([])
     os.setgid(GROUP)
     os.setuid(int(uid))

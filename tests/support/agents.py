@@ -1,13 +1,12 @@
 """A scripted agent, and the `launch` hook around it."""
 
 import json
-import os
 import signal
 import subprocess
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tests.support.sandbox import PROGRAM, until
+from tests.support.sandbox import PROGRAM, ROOT, until
 
 # It signs in, and works until it is released.
 WAITING_AGENT = """
@@ -90,7 +89,7 @@ def is_alive(pid):
 def agents_socket(box, program=PROGRAM):
     """Stands in for anu-watcher-agent.socket, with systemd's own tool for trying one. Yields its address."""
     address = box.root / "agents.sock"
-    variables = {"ANU_WATCHER_CONFIG": box.config, "PYTHONPATH": os.environ.get("PYTHONPATH", "")}
+    variables = {"ANU_WATCHER_CONFIG": box.config, "PYTHONPATH": ROOT, "HOME": Path.home()}
     command = ["systemd-socket-activate", "--accept", "--inetd", f"--listen={address}"]
     command += [f"--setenv={name}={value}" for name, value in variables.items()]
     command += ["/bin/sh", "-c", '"$@" 2>&1; exit', "sh"]  # like systemd, the shell keeps the connection open
