@@ -5,7 +5,7 @@ import json
 import pytest
 
 from anu_watcher.model.paths import matching
-from tests.support.sandbox import APP, FIXED, GRANT, MICRO, put, until
+from tests.support.sandbox import APP, FIXED, GRANT, MICRO, UNSAFE, put, until
 
 SITE_KEYS = {"target_worktree": "worktree", "branch": "head_branch", "head_sha": "commit"}
 
@@ -186,3 +186,13 @@ def test_one_unknown_id_stops_untrack_before_it_moves_anything(box):
     box.task()
     assert "no handoff for task tsak-2" in box.cli("untrack", "task-1", "tsak-2", status=2).stderr
     assert handoff_names(box) == ["task-1.json"]
+
+
+def test_thirty_adopted_prs_with_findings_give_an_inbox_of_two_screens_at_most(box):
+    tasks = [untracked_task(box, f"task-{number}") for number in range(30)]
+    box.cli("track", "--all", box.repo.folder, "--yes")
+    for task in tasks:
+        task.review(MICRO, MICRO, UNSAFE)
+    box.once()
+    lines = box.cli("inbox").stdout.splitlines()
+    assert 30 <= len(lines) <= 48

@@ -11,6 +11,7 @@ from anu_watcher.model.config import Folders, HandoffSettings
 from anu_watcher.model.errors import InputError, Overtaken, Unavailable
 from anu_watcher.model.handoff_keys import name_in
 from anu_watcher.model.text import timestamp
+from anu_watcher.outputs.handoffs import rewrite
 from anu_watcher.sources.handoff_files import handoff_of
 
 _ATTEMPTS = 50
@@ -28,8 +29,6 @@ def new_authorization(rounds: int, granted_by: str) -> dict[str, Any]:
 
 def add_authorization(folders: Folders, task: str, grant: dict[str, Any]) -> None:
     """Appends it to the task's handoff, starting again whenever somebody else writes the file first."""
-    from anu_watcher.outputs.handoffs import rewrite  # its lock is slow to load, and `track` needs none
-
     for _ in range(_ATTEMPTS):
         file = handoff_of(folders, task)
         with suppress(Overtaken):

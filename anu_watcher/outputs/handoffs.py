@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from anu_watcher.model.config import Folders
 from anu_watcher.model.errors import InputError, Overtaken
 from anu_watcher.model.handoff import MAX_HANDOFF_BYTES
@@ -61,6 +59,8 @@ def _indented_quickly(document: Document) -> str:
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Holds the lock that dispatchers are asked to take before they change a handoff."""
+    from filelock import FileLock, Timeout  # slow to load, and most commands take no lock
+
     try:
         with FileLock(folder / LOCK_NAME, timeout=_LOCK_SECONDS, mode=0o664):
             yield
