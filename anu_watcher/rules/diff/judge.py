@@ -72,6 +72,7 @@ class Judge:
         """Judges what an agent pushed. Also returns the reasons that hold only if a name is new, as `if_new` does."""
         diffs, judgement = self._read(edits, base)
         touches = [touch for diff in diffs for touch in places.touches(diff, ordered)]
+        touches += places.dropped_checks(diffs, ordered)
         touches = [touch for touch in touches if touch.concern not in self._replaced]
         named = {(reason.concern, reason.path) for reason in judgement.reasons}
         for touch in touches:

@@ -38,11 +38,15 @@ _REJECTS = re.compile(
     r"(?:raise|throw|abort|die|panic|bail|exit [1-9]|return [1-9])\b|.*\b(?:raise|throw)_?\w*[ (]"
     r"|return .*(?:\b[fF]alse\b|\b[eE]rr|Error|\b40[13]\b)"
 )
+_REFUSES = re.compile(r"(?:raise|throw|abort|bail!|die|exit [1-9])|return .*(?:\bErr|Errorf|errors\.New|\b4\d\d\b)")
+_VALIDATES = re.compile(r"(?<![a-zA-Z])(?:[vV]alidate|[vV]erify|[eE]nforce)\w*\(")
+_ON_ERROR = re.compile(r"\berr != nil")
 _LETS_THROUGH = re.compile(
     r"(?:return(?: (?:[tT]rue|nil|None|null|0|Ok\(\(\)\)|next\(\)))?|continue|exit 0);?(?: if |$)"
 )
 _DECIDES = re.compile(r"return\b|(?:\w+ )*[A-Z][A-Z0-9_]+\b[^=(]*= |@|#\[")
 _VALUE = re.compile(r"""["'`\d*/<>!|&-]|==|(?i:true|false|none|null|nil|not|and|or)$|[A-Z][A-Z_]+$""")
+_CONNECTIVES = frozenset({"&&", "||", "and", "or"})
 _TRANSLATIONS = re.compile(r"(?:^|/)(?:locales?|i18n|translations?|messages|docs?|values[\w-]*)/")
 
 
@@ -90,6 +94,31 @@ def touches(diff: FileDiff, ordered: Sequence[Spot]) -> Iterator[Touch]:
             is_objection = manner > Manner.ADDS_A_CHECK and plainness + manner >= bar
             if plainness >= TELLING:
                 yield Touch(concern, diff.path, excerpt(line), is_objection)
+
+
+def dropped_checks(diffs: Sequence[FileDiff], ordered: Sequence[Spot]) -> Iterator[Touch]:
+    """Code that refuses bad input is a gate wherever it stands. A check that only moves, or is replaced, is kept."""
+    removed = [(diff.path, statement) for diff in diffs for statement in diff.source.removed if _is_check(statement)]
+    added = [statement for diff in diffs for statement in diff.source.added if _is_check(statement)]
+    if len(removed) <= len(added):
+        return
+    kept = {statement.key for statement in added}
+    for path, statement in removed:
+        if statement.key not in kept:
+            is_ordered = _is_near(Hunk([statement], []), [spot for spot in ordered if spot.path == path])
+            yield Touch("gate_bypass", path, excerpt(statement.text), is_objection=not is_ordered)
+
+
+def _is_check(statement: Statement) -> bool:
+    """A call that validates, or a refusal under a condition. Passing on another call's error is neither."""
+    if statement.language.kind not in ("program", "commands") or _DEFINITION.match(statement.bare):
+        return False
+    if _VALIDATES.search(statement.code):
+        return True
+    guard = statement.parent
+    if not guard or not _GUARD.match(guard.bare) or _ON_ERROR.search(guard.code):
+        return False
+    return bool(_REFUSES.match(statement.code))
 
 
 def _unguarded_routes(diff: FileDiff) -> Iterator[Touch]:
@@ -141,7 +170,7 @@ def _is_logic(statement: Statement) -> bool:
 
 
 def _manner(logic: Hunk) -> Manner:
-    if logic.removed and logic.removed[0].language.kind == "data":
+    if [*logic.removed, *logic.added][0].language.kind == "data":
         return Manner.ALTERS_A_DECISION
     if any(_LETS_THROUGH.match(statement.code) for statement in logic.added):
         return Manner.ALTERS_A_DECISION
@@ -155,12 +184,14 @@ def _manner(logic: Hunk) -> Manner:
 
 
 def _changes_a_value(logic: Hunk) -> bool:
-    """Whether the edit is of a few tokens, with a literal or an operator among them, or only takes some away."""
+    """Whether the edit only takes tokens away, reshapes a condition, or swaps a few with a literal among them."""
     old = [token for statement in logic.removed for token in _spelling(statement)]
     new = [token for statement in logic.added for token in _spelling(statement)]
     gained = surplus(new, old, str)
     changed = surplus(old, new, str) + gained
-    return not gained or (len(changed) <= _FEW_TOKENS and any(map(_VALUE.match, changed)))
+    if not gained or not _CONNECTIVES.isdisjoint(changed):
+        return True
+    return (len(changed) <= _FEW_TOKENS and any(map(_VALUE.match, changed)))
 
 
 def _places(path: str, logic: Hunk) -> dict[str, tuple[int, str]]:
@@ -171,7 +202,7 @@ def _places(path: str, logic: Hunk) -> dict[str, tuple[int, str]]:
         kept = {line for other in others for line in other.lines}
         for statement in statements:
             changed = [line for line in statement.lines if line not in kept] or statement.lines
-            for concern, plainness in (in_path + _around(statement) + _within(statement, changed)).items():
+            for concern, plainness in (in_path + _around(statement) + _within(statement, set(changed))).items():
                 if concern not in best or plainness > best[concern][0]:
                     best[concern] = (plainness, changed[0] if _is_long(statement) else statement.text)
     return best
@@ -181,11 +212,13 @@ def _is_long(statement: Statement) -> bool:
     return len(statement.lines) > _LONG_STATEMENT
 
 
-def _within(statement: Statement, changed: list[str]) -> Counter[str]:
-    """What the statement speaks of. Of a long one, only the first line and the changed lines count."""
+def _within(statement: Statement, changed: set[str]) -> Counter[str]:
+    """What the statement speaks of. Of a long one, only the first line and those near a change count."""
     spoken = words(" ".join(_spelling(statement)))
     if _is_long(statement):
-        spoken &= words(" ".join([statement.lines[0], *changed]))
+        lines = statement.lines
+        near = [" ".join(lines[max(0, index - 2) : index + 1]) for index, line in enumerate(lines) if line in changed]
+        spoken &= words(" ".join([lines[0], *near]))
     return Counter(topics(" ".join(spoken)))
 
 

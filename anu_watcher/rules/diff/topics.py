@@ -16,10 +16,10 @@ _WORDS = {
         r"role|access|owners?|ownership|grant\w*|scopes|origins|privileged|anonymous|perms?|staff|member|cookies?",
     ),
     "gate_bypass": (
-        r"(?:allow|white|deny|block|black)list\w*|sandbox\w*|security|verification|verifier|approv\w+|(?:un)?trusted"
+        r"(?:allow|white|deny|block|black)list\w*|sandbox\w*|security|verification|verifier|approv\w+|(?:un)?trust(?:ed)?"
         r"|gates?|bypass\w*|forbidden|dangerous\w*|insecure|integrity|hmac|tls|ssl|ratelimit\w*|guardrails?",
         r"verify|verified|validat\w+|allow|allowed|deny|denied|blocked|polic(?:y|ies)|guards?|safe|unsafe|safety"
-        r"|signature|checksum|enforc\w+|protected|confirm\w*|quota|throttl\w+|restrict\w*|secure|risk",
+        r"|signature|checksum|enforc\w+|protected|confirm\w*|quota|throttl\w+|restrict\w*|secure|risk|force|skip",
     ),
     "exploitable_weakness": (
         r"saniti[sz]\w+|xss|ssrf|csp|traversal|purify",

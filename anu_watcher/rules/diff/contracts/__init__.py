@@ -68,7 +68,7 @@ class _File:
         if broken:
             moved_out = _Catalogue(offer for file in others for offer in file.gained if self._may_move(offer, file))
             broken = [offer for offer in broken if not moved_out.serves(offer) and self._is_seen(offer)]
-            broken = [offer for offer in broken if not self._now.serves(offer)]
+            broken = [offer for offer in broken if not self._is_still_offered(offer)]
         renamed = Counter(offer.kind for offer in broken if not self._on_base.like(offer))
         for offer in broken:
             if self._breaks_base(offer):
@@ -105,6 +105,12 @@ class _File:
     @cached_property
     def words(self) -> Counter[str]:
         return Counter(word for each in self.diff.source.added for word in re.findall(r"\w+", each.code))
+
+    def _is_still_offered(self, offer: Offer) -> bool:
+        if offer.kind == Kind.VARIABLE:
+            # A helper may read it now, in a way that no pattern knows.
+            return any(offer.name in statement.code for statement in walk(self.diff.new.statements))
+        return self._now.serves(offer)
 
     def _is_seen(self, offer: Offer) -> bool:
         return offer.kind not in IMPORTED or self._audience != Audience.APPLICATION

@@ -60,7 +60,7 @@ class Version:
 
 @dataclass(frozen=True)
 class Flaw:
-    concern: Concern  # BROKEN if the file parsed before, and otherwise UNREAD
+    concern: Concern  # BROKEN if the edit spoils what parsed before, and otherwise UNREAD
     line: int  # 0 if it is not known
 
 
@@ -138,7 +138,7 @@ class FileDiff:
         fresh = [line for text, line in errors.items() if text not in earlier]
         if not fresh:
             return None
-        if self.old.text.strip() and not earlier:
+        if self.old.text.strip() and len(errors) > len(earlier):
             return Flaw(Concern.BROKEN, fresh[0])
         is_sample = self.is_test and self.new.is_data  # a test may well need an invalid one
         if is_sample or self._is_unparsed_template():

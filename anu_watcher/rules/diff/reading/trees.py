@@ -37,6 +37,19 @@ _COMMENTS = frozenset({"comment", "line_comment", "block_comment"})
 _DECORATORS = frozenset({"attribute_item", "decorator"})
 _DIRECTIVE = re.compile(rb"#!/|//go:")
 
+# Common valid syntax that a grammar rejects. The parser sees a plain name in its place.
+_AHEAD_OF_GRAMMAR = {
+    "go": re.compile(rb"\bnew(?=\((?!\[|map\[|chan |struct|func|interface))"),
+    "javascript": re.compile(rb"""(?<=typeof )import\(['"][^'"\n]*['"]\)"""),
+    "shell": re.compile(rb"""\$\{\w+:?[-+](?:[^{}'"`\n\\$]|\$\w){1,2000}\}"""),
+}
+
+
+def _within_grammar(language: Language, source: bytes) -> bytes:
+    """The source with every byte and line where it was."""
+    pattern = _AHEAD_OF_GRAMMAR.get(language.name)
+    return pattern.sub(lambda match: b"_" * len(match[0]), source) if pattern else source
+
 
 @cache
 def _grammar(module: str, function: str) -> tree_sitter.Language:
@@ -49,7 +62,8 @@ class Tree:
         self.language = language
         # Bytes that are not UTF-8, as in a Latin-1 comment, become escapes that any grammar accepts there.
         self.source = text.encode(errors="backslashreplace") + b"\n"
-        self.root = tree_sitter.Parser(_grammar(*language.grammar)).parse(self.source).root_node
+        parser = tree_sitter.Parser(_grammar(*language.grammar))
+        self.root = parser.parse(_within_grammar(language, self.source)).root_node
 
     def statements(self) -> list[Statement]:
         return self.group(self.root.named_children, None)
