@@ -10,7 +10,9 @@ from anu_watcher.rules.diff.reading.file_diff import FileDiff, Version
 from anu_watcher.rules.diff.reading.statements import walk
 
 _PINNED_STRING = r"""["']([A-Za-z][\w.\[\],-]*) ?[<>=~]="""
-_GRADLE_LINE = r"""^\w*(?:[iI]mplementation|api|[cC]ompile|Only|kapt|ksp)[ (]+(?:platform\()?["']?([\w.-]+(?::[\w.-]+)?)"""
+_GRADLE_LINE = (
+    r"""^\w*(?:[iI]mplementation|api|[cC]ompile|Only|kapt|ksp)[ (]+(?:platform\()?["']?([\w.-]+(?::[\w.-]+)?)"""
+)
 # Each manifest, and how a statement in it names a package where the file is not read as data.
 _MANIFESTS = {
     r"requirements[^/]*\.(?:txt|in)|requirements/[^/]+\.txt": r"^(?:-e )?([A-Za-z][\w.\[\],:/+-]*)",

@@ -71,9 +71,7 @@ class Judge:
     ) -> tuple[JudgedFix, dict[str, Reason]]:
         """Judges what an agent pushed. Also returns the reasons that hold only if a name is new, as `if_new` does."""
         diffs, judgement = self._read(edits, base)
-        touches = [touch for diff in diffs for touch in places.touches(diff, ordered)]
-        touches += places.dropped_checks(diffs, ordered)
-        touches = [touch for touch in touches if touch.concern not in self._replaced]
+        touches = [touch for touch in places.touches(diffs, ordered) if touch.concern not in self._replaced]
         named = {(reason.concern, reason.path) for reason in judgement.reasons}
         for touch in touches:
             if touch.is_objection and (touch.concern, touch.path) not in named:

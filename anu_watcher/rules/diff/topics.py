@@ -2,18 +2,23 @@
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 from anu_watcher.rules.diff.reading.tokens import words
 
-TELLING = 2
-SUGGESTIVE = 1
+
+class Topic(NamedTuple):
+    concern: str
+    stem: str
+    is_telling: bool
+
 
 # For each concern: the words that tell, and the words that also have an everyday meaning.
 _WORDS = {
     "authentication_or_permission": (
-        r"auth[nz]?|(?:un)?authenticat\w+|(?:un)?authori[sz]\w+|oauth|oidc|jwt|sso|mfa|login|permissions?|privileges?"
+        r"auth[nz]?|(?:un)?authenticat\w+|(?:un)?authori[sz]\w+|oauth|oidc|jwt|sso|mfa|permissions?|privileges?"
         r"|roles|acls?|rbac|iam|admins?|superuser|cors|csrf|tenant|passwords?|impersonat\w+",
-        r"role|access|owners?|ownership|grant\w*|scopes|origins|privileged|anonymous|perms?|staff|member|cookies?",
+        r"login|role|access|owners?|ownership|grant\w*|scopes|origins|privileged|anonymous|perms?|staff|member|cookies?",
     ),
     "gate_bypass": (
         r"(?:allow|white|deny|block|black)list\w*|sandbox\w*|security|verification|verifier|approv\w+|(?:un)?trust(?:ed)?"
@@ -41,21 +46,14 @@ _WORDS = {
 }
 
 
-def topics(text: str) -> dict[str, int]:
-    """Each concern that the text's names speak of, with how plainly they do. Two suggestive words tell."""
-    found: dict[str, int] = {}
-    for word in words(text):
-        if topic := _topic(word):
-            concern, weight = topic
-            found[concern] = min(TELLING, found.get(concern, 0) + weight)
-    return found
+def topics(text: str) -> set[Topic]:
+    """What the names in the text speak of."""
+    return {topic for word in words(text) if (topic := _topic(word))}
 
 
 @lru_cache(maxsize=4096)
-def _topic(word: str) -> tuple[str, int] | None:
+def _topic(word: str) -> Topic | None:
     for concern, (telling, suggestive) in _WORDS.items():
-        if re.fullmatch(telling, word):
-            return concern, TELLING
-        if re.fullmatch(suggestive, word):
-            return concern, SUGGESTIVE
+        if re.fullmatch(f"{telling}|{suggestive}", word):
+            return Topic(concern, word[:4], is_telling=bool(re.fullmatch(telling, word)))
     return None

@@ -113,7 +113,11 @@ class _File:
         return self._now.serves(offer)
 
     def _is_seen(self, offer: Offer) -> bool:
-        return offer.kind not in IMPORTED or self._audience != Audience.APPLICATION
+        if offer.kind not in IMPORTED:
+            return True
+        if self._audience == Audience.COMMAND:
+            return offer.kind == Kind.FUNCTION
+        return self._audience != Audience.APPLICATION
 
     def _may_move(self, offer: Offer, other: "_File") -> bool:
         """Whether outsiders cannot tell which of the two files holds the offer."""

@@ -25,6 +25,7 @@ class Base(Protocol):
 
 class Audience(Enum):
     APPLICATION = auto()  # only this repository's own code
+    COMMAND = auto()  # a Python application: its types are its own, but nothing hides its functions
     LIBRARY = auto()  # a manifest publishes it
     UNKNOWN = auto()  # so anyone may import it
 
@@ -100,13 +101,13 @@ def _go(path: str, base: Base) -> Audience:
 
 
 def _python(path: str, base: Base) -> Audience:
-    """Python hides no module, so even a command's may be imported."""
     manifest = _nearest(base, path, "pyproject.toml")
     if not manifest:
         return Audience.UNKNOWN
     text = base.text(manifest) or ""
-    is_library = "[build-system]" in text and "scripts]" not in text
-    return Audience.LIBRARY if is_library else Audience.UNKNOWN
+    if "scripts]" in text:
+        return Audience.COMMAND
+    return Audience.LIBRARY if "[build-system]" in text else Audience.UNKNOWN
 
 
 def _unless_it_says(application: str, *endings: str) -> Callable[[str, Base], Audience]:
