@@ -9,7 +9,6 @@ from anu_watcher.model.text import printable
 _OPENING = """\
 # An order from anu-watcher
 
-You are in the worktree of task {task}, on branch {branch}.
 Nobody is at the keyboard. Carry out these steps, and then exit.
 """
 _ABOUT_THE_DATA = """\
@@ -24,10 +23,9 @@ _FILE_MENTION = re.compile(r"@(?=[~/.\"])")
 
 
 def render_prompt(envelope: Mapping[str, Any]) -> str:
-    opening = _OPENING.format(task=printable(envelope["task_id"]), branch=printable(envelope["git_branch"]))
     steps = "".join(f"- {printable(step)}\n" for step in envelope["next_steps"])
     markers = [_render_marker(marker) for marker in envelope["markers"]]
-    return "\n".join([opening, steps, _ABOUT_THE_DATA, *markers, _CLOSING])
+    return "\n".join([_OPENING, steps, _ABOUT_THE_DATA, *markers, _CLOSING])
 
 
 def _render_marker(marker: Mapping[str, Any]) -> str:

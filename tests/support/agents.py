@@ -26,7 +26,6 @@ def envelope_for(worktree, number=1, **fields):
         "task_id": "task-1",
         "to": "agent",
         "target_worktree": str(worktree),
-        "git_branch": "work/task-1",
         "markers": [marker | {"details": {}}],
         "next_steps": [f"Do step {number}."],
     }
