@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any
 from anu_watcher.model.errors import Unavailable
 from anu_watcher.model.text import to_json
 from anu_watcher.system.files import write_file
+from anu_watcher.system.program import PROGRAM
 
 BRANCH = "task/2712"
 _PATIENCE = 30
@@ -19,18 +19,18 @@ _PATIENCE = 30
 
 class Stage:
     def __init__(self, root: Path) -> None:
-        self.root, self.clone, self.worktree = root, root / "repo", root / "task-2712"
+        self.root = root
+        self.clone = root / "repo"
+        self.worktree = root / "task-2712"
         self._seen: set[str] = set()
         identity = {f"GIT_{who}_{what}": "agent" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
-        self._env = (
-            os.environ | identity | {"GIT_CONFIG_GLOBAL": os.devnull, "ANU_WATCHER_CONFIG": str(root / "config.toml")}
-        )
-        self._program = [sys.executable, "-P", "-m", "anu_watcher"]
+        isolation = {"GIT_CONFIG_GLOBAL": os.devnull, "ANU_WATCHER_CONFIG": str(root / "config.toml")}
+        self._env = os.environ | identity | isolation
 
     def __enter__(self) -> "Stage":
         # The demo itself lives in a temporary folder, which must not count as volatile.
         write_file(self.root / "config.toml", "poll_seconds = 1\n[location]\nvolatile_roots = []\n")
-        self._daemon = subprocess.Popen([*self._program, "run"], env=self._env, stderr=subprocess.DEVNULL)
+        self._daemon = subprocess.Popen([*PROGRAM, "run"], env=self._env, stderr=subprocess.DEVNULL)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -51,7 +51,7 @@ class Stage:
         return done.stdout
 
     def watcher(self, folder: Path, *args: str) -> str:
-        return self.run(folder, *self._program, *args)
+        return self.run(folder, *PROGRAM, *args)
 
     def push(self, message: str, files: dict[str, str]) -> None:
         for path, text in files.items():

@@ -9,6 +9,8 @@ from anu_watcher.model.text import count
 from anu_watcher.system.files import read_toml
 
 FILES: list[dict[str, Any]] = read_toml(Path(__file__).with_name("incident.toml"))["files"]
+PATHS = [file["path"] for file in FILES]
+_STRAY = "settings.py"
 EVIDENCE = "task-2712+2-gemini-fix-evidence.md"
 
 
@@ -18,48 +20,65 @@ def comment(file: dict[str, Any]) -> str:
 
 
 def tell(stage: Stage) -> None:
-    paths = [file["path"] for file in FILES]
-    findings = [
-        {"id": f"f{n}", "path": f["path"], "line": f["line"], "body": comment(f)} for n, f in enumerate(FILES, 1)
-    ]
-
-    _scene("1. An agent pushes task-2712, with one round of fixes authorized. Gemini leaves four findings.")
-    stage.make_repository()
-    stage.push("Add the dispatcher", {file["path"]: file["before"] for file in FILES})
-    stage.watcher(stage.worktree, "track", "--task", "task-2712", "--rounds", "1", "--expected", *paths)
-    stage.post(findings)
-    _hear(stage, "agent")
-
-    _scene("2. The agent pushes the fix, with 131 lines of evidence beside it. Nobody updates the handoff.")
-    stage.push("Fix the findings", {file["path"]: file["after"] for file in FILES} | {EVIDENCE: "checked\n" * 131})
-    [leak] = _hear(stage, "agent")["markers"]
-
-    _scene("3. A follow-up, task-2712+1, runs the cleanup that was printed, and pushes.")
-    stage.watcher(stage.worktree, "track", "--task", "task-2712+1", "--expected", *paths)
-    for command in leak["details"]["cleanup"]:
-        say(f"   $ {command}", fg="cyan")
-        stage.run(stage.worktree, "sh", "-c", command)
-    stage.push("Take the evidence out of the PR", {})
-    stage.watcher(stage.root, "recheck", "task-2712+1")
-    _show(stage.new_markers())
-
-    _scene("4. It runs its finish script in the main checkout, not in its worktree.")
-    stage.watcher(stage.clone, "envelope", "write", "--task", "task-2712+1")
-    _hear(stage, "collector")
-
-    _scene("5. It finishes again, in the right place.")
-    stage.watcher(stage.worktree, "envelope", "write", "--task", "task-2712+1")
-    _hear(stage, "collector")
-
-    _scene("6. The threads are resolved.")
-    stage.post([finding | {"resolved": True} for finding in findings])
-    _hear(stage, "chair")
-
+    _review(stage)
+    _push_sent_back(stage)
+    _leak(stage)
+    _finish(stage)
     _scene("$ anu-watcher status")
     for line in stage.watcher(stage.root, "status").splitlines():
         say(line)
     to_chair = sum(envelope["to"] == "chair" for envelope in stage.written("envelopes"))
     _scene(f"The chair got {count(to_chair, 'message')}. Next: `anu-watcher init`.")
+
+
+def _findings() -> list[dict[str, Any]]:
+    return [
+        {"id": f"f{number}", "path": file["path"], "line": file["line"], "body": comment(file)}
+        for number, file in enumerate(FILES, 1)
+    ]
+
+
+def _review(stage: Stage) -> None:
+    _scene("1. An agent pushes task-2712, with one round of fixes authorized. Gemini leaves four findings.")
+    stage.make_repository()
+    stage.push("Add the dispatcher", {file["path"]: file["before"] for file in FILES})
+    stage.watcher(stage.worktree, "track", "--task", "task-2712", "--rounds", "1", "--expected", *PATHS)
+    stage.post(_findings())
+    _hear(stage, "agent")
+
+
+def _push_sent_back(stage: Stage) -> None:
+    _scene("2. The agent pushes the fix, and a change to a file that is none of its business. The push is sent back.")
+    stage.push("Fix the findings", {file["path"]: file["after"] for file in FILES} | {_STRAY: "RETRIES = 5\n"})
+    [refusal] = _hear(stage, "agent")["markers"]
+    say_folded(refusal["reasons"][0]["detail"], 3)
+
+
+def _leak(stage: Stage) -> None:
+    _scene("3. It takes that file back, but commits 131 lines of evidence. The push is accepted; the evidence is not.")
+    stage.run(stage.worktree, "git", "rm", _STRAY)
+    stage.push("Keep to the task", {EVIDENCE: "checked\n" * 131})
+    [leak] = _hear(stage, "agent")["markers"]
+
+    _scene("4. It runs the cleanup that its order gives, and pushes.")
+    for command in leak["details"]["cleanup"]:
+        stage.run(stage.worktree, "sh", "-c", command)
+    stage.push("Take the evidence out of the PR", {})
+    stage.watcher(stage.root, "recheck", "task-2712")
+    _show(stage.new_markers())
+
+
+def _finish(stage: Stage) -> None:
+    _scene("5. It runs its finish script in the main checkout, not in its worktree.")
+    stage.watcher(stage.clone, "envelope", "write", "--task", "task-2712")
+    _hear(stage, "collector")
+    _hear(stage, "agent")
+
+    _scene("6. It finishes again, in the right place, and resolves the threads.")
+    stage.watcher(stage.worktree, "envelope", "write", "--task", "task-2712")
+    _hear(stage, "collector")
+    stage.post([finding | {"resolved": True} for finding in _findings()])
+    _hear(stage, "chair")
 
 
 def _scene(text: str) -> None:
