@@ -45,11 +45,10 @@ def _rehearse(config: Config, as_json: bool) -> bool:
 
     with running.rehearsal(config) as engine:
         could_tell = once.judge_all(engine)
-        files = [parcel.payload for parcel in engine.world.outbox.waiting(FILES)]
+        files = [delivery.payload for delivery in engine.world.outbox.waiting(FILES)]
         unknown = {task: view["unknown"] for task, view in engine.world.records.views().items() if view["unknown"]}
-    markers, envelopes = (
-        [file["content"] for file in files if file["folder"] == name] for name in ("events", "envelopes")
-    )
+    markers = [file["content"] for file in files if file["folder"] == "events"]
+    envelopes = [file["content"] for file in files if file["folder"] == "envelopes"]
     if as_json:
         say_json({"markers": markers, "envelopes": envelopes, "unknown": unknown})
         return could_tell

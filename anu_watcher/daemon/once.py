@@ -28,7 +28,8 @@ def judge_all(engine: Engine) -> bool:
     """Returns whether every source could be read."""
     start(engine)
     forget_departed(engine)
-    records, sweeper = engine.world.records, Sweeper(engine, _REREADS)
+    records = engine.world.records
+    sweeper = Sweeper(engine, _REREADS)
     sweeper.dormant = records.closed_before(time.time() - engine.world.config.retention_seconds)
     # Nothing is timed here, so whoever asked to be woken is judged now.
     engine.request_all(task for task, watch in engine.watches.copy().items() if watch.wake_at)

@@ -44,9 +44,13 @@ class Queue:
             self._waiting.clear()
 
     def _take(self, *lanes: str) -> tuple[str, Hashable, Job] | None:
-        for lane in (lane for lane in lanes if self._busy[lane] < _PER_LANE):
+        """Marks the oldest job that may run now as running."""
+        for lane in lanes:
+            if self._busy[lane] >= _PER_LANE:
+                continue
             jobs = self._waiting[lane]
-            if (key := next((key for key in jobs if key not in self._running), None)) is not None:
+            key = next((key for key in jobs if key not in self._running), None)
+            if key is not None:
                 self._running[key] = time.monotonic()
                 self._busy[lane] += 1
                 return lane, key, jobs.pop(key)

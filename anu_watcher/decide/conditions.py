@@ -33,6 +33,10 @@ def is_still_dismissed(verdict: Verdict, dismissal: Dismissal) -> bool:
     return set(verdict.parts) <= set(dismissal.parts)
 
 
+def _has_grown(verdict: Verdict, known: Condition | None) -> bool:
+    return known is None or not set(verdict.parts) <= set(known["parts"])
+
+
 class Conditions:
     """A chain's open conditions, as one decision changes them. It works on a copy, which `outcome` hands back."""
 
@@ -56,6 +60,11 @@ class Conditions:
         dismissal = self._dismissed.get(condition_key(topic, verdict, task))
         return dismissal is not None and is_still_dismissed(verdict, dismissal)
 
+    def is_news(self, topic: Topic, verdict: Verdict, task: str = "") -> bool:
+        """Whether answering with it would write a marker."""
+        known = self._open[_prefix(topic, task)].get(condition_key(topic, verdict, task))
+        return _has_grown(verdict, known) and not self.is_dismissed(topic, verdict, task)
+
     def dismissed_subjects(self, topic: Topic) -> list[str]:
         return [key.rpartition(" ")[2] for key in self._dismissed if key.startswith(_prefix(topic, ""))]
 
@@ -63,6 +72,8 @@ class Conditions:
         """These conditions hold, and every other one on the topic is over."""
         self.answered.add(topic)
         prefix = _prefix(topic, task)
+        if not (verdicts or self._dismissed or self._open.get(prefix)):
+            return
         holding = {condition_key(topic, verdict, task): verdict for verdict in verdicts}
         for key in [key for key in self._dismissed if key.startswith(prefix) and key not in holding]:
             del self._dismissed[key]  # should it return, it is a new question
@@ -114,7 +125,7 @@ class Conditions:
 
     def _hold(self, key: str, topic: Topic, verdict: Verdict, task: str, known: Condition | None) -> Condition:
         version = digest(verdict, task, self._head, sorted(map(secrets.fingerprint, self._context.secrets)))
-        if not known or not set(verdict.parts) <= set(known["parts"]):
+        if not known or _has_grown(verdict, known):
             marker = latest = self._new_marker(verdict, task)
             ids = [*known["marker_ids"], marker["id"]] if known else [marker["id"]]
             told: list[Recipient] = []

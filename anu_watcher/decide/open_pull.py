@@ -100,14 +100,17 @@ def judge_head(facts: HeadFacts, standing: Standing, context: Context, condition
 
 def judge_diff(diff: DiffFacts, standing: Standing, context: Context, conditions: Conditions) -> Standing:
     state = standing.state
-    conditions.answer(Topic.HYGIENE, hygiene_rule.decide(diff.artifacts, context.scope, diff.fork_point, diff.head))
+    contaminated = hygiene_rule.decide(diff.artifacts, context.scope, diff.fork_point, diff.head)
+    is_news = any(conditions.is_news(Topic.HYGIENE, verdict) for verdict in contaminated)
+    readiness, contaminated = repairs.limit_cleanups(contaminated, is_news, state.readiness, state.rounds)
+    conditions.answer(Topic.HYGIENE, contaminated)
     # One cause makes one question: a file that a refused push brings is settled with that push.
     already_asked = {path for each in conditions.open([Topic.WHOLE_DIFF]) for path in each["parts"]}
     excused = {*state.head.admitted, *(standing.paths_in_question - already_asked)}
     files = whole_diff.check_files(diff, context.hygiene, excused)
     conditions.answer(Topic.WHOLE_DIFF, [*files, *whole_diff.check_secrets(diff)])
     findings = cases.with_leaks(state.findings, diff.leaks, (diff.base, diff.head))
-    return replace(standing, state=replace(state, findings=findings))
+    return replace(standing, state=replace(state, findings=findings, readiness=readiness))
 
 
 def _findings(

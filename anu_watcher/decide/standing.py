@@ -97,10 +97,11 @@ def _has_stale_orders(context: Context, conditions: Conditions) -> bool:
 def _report_inputs(
     found: Sequence[InputError], troubles: HealthFacts, context: Context, conditions: Conditions
 ) -> None:
-    was_open = {(each["subject"], *each["parts"]) for each in conditions.open([Topic.INPUT])}
     for task in context.chain.tasks:
         problems = [*task.problems, *found] if task.id == context.leader else task.problems
-        invalid = [health.invalid(each, troubles, (each.file, each.field) in was_open) for each in problems]
+        invalid = [health.invalid(each, troubles) for each in problems]
+        # Each file is told of once at most, whatever becomes of the others with its fault.
+        invalid = [each if conditions.is_news(Topic.INPUT, each, task.id) else replace(each, to=()) for each in invalid]
         conditions.answer(Topic.INPUT, invalid, task.id)
         failing = troubles.undelivered.get(task.id, {})
         conditions.answer(Topic.DELIVERY, [health.undelivered(*each) for each in failing.items()], task.id)

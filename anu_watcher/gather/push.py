@@ -39,11 +39,13 @@ class PushReader:
         except history.Tangled as tangle:
             return Push(head, lineage, unjudgeable=Reason("conflict", str(tangle)))
 
-        push = Push(head, lineage, merges_base=own.merges_base, has_own_change=bool(own.paths))
+        push = Push(head, lineage, merges_base=own.merges_base)
+        if self._has_former_artifacts(accepted, head):
+            return self._judged(push, own, accepted, allowance)
         if self._only_removes_artifacts(own, accepted, head):
-            return replace(push, only_removes_artifacts=True)
+            return replace(push, has_own_change=bool(own.paths), only_removes_artifacts=True)
         if not own.paths:
-            return push
+            return replace(push, has_own_change=False)
         return self._judged(push, own, accepted, allowance)
 
     def _lineage(self, accepted: str, head: str) -> Lineage:
@@ -56,6 +58,11 @@ class PushReader:
     def _artifacts(self, head: str) -> set[str]:
         found = find_artifacts(self.git, self.hygiene, history.fork_point(self.git, self.base, head), head)
         return {change.path for change in found}.difference(self.kept_artifacts)
+
+    def _has_former_artifacts(self, accepted: str, head: str) -> bool:
+        """Even a clean merge of the base can make a file that Rule 2 never read stop being an artifact."""
+        former = self._artifacts(accepted) - self._artifacts(head)
+        return bool(former) and not former.isdisjoint(history.pr_diff(self.git, self.base, head))
 
     def _only_removes_artifacts(self, own: OwnChange, accepted: str, head: str) -> bool:
         if own.paths:

@@ -40,10 +40,10 @@ def outage(failures: Sequence[Unavailable], facts: HealthFacts, since: float, po
     return Outage(verdicts, deadline, retry_at)
 
 
-def invalid(problem: InputError, facts: HealthFacts, is_open: bool) -> Verdict:
+def invalid(problem: InputError, facts: HealthFacts) -> Verdict:
     """Each file gets its marker, but a fault that many files share makes one alert."""
     field_name = problem.field or None
-    is_news = not is_open and (field_name, problem.cause) not in facts.faults_reported
+    is_news = (field_name, problem.cause) not in facts.faults_reported
     return Verdict(
         Kind.INPUT_INVALID,
         f"{problem.file.rpartition('/')[2]} cannot be used",

@@ -13,6 +13,7 @@ from anu_watcher.rules.authorization.rounds import Allowance, Demand, Rounds
 from anu_watcher.rules.readiness.facts import AgentFacts
 from anu_watcher.rules.readiness.state import ReadinessState, Repair
 
+_MAX_CLEANUPS = 3  # in a round
 _MAX_CHECKS = 20
 _QUOTED_OUTPUT = 4000
 
@@ -94,6 +95,19 @@ def _failing(pull: Pull, failed: Sequence[FailedCheck]) -> Verdict:
         details={"checks": checks, "url": pull.url},
         subject=pull.head,
     )
+
+
+def limit_cleanups(
+    verdicts: list[Verdict], is_news: bool, state: ReadinessState, rounds: Rounds
+) -> tuple[ReadinessState, list[Verdict]]:
+    """A cleanup uses no round, so an agent that keeps leaking would otherwise be ordered about for ever."""
+    if is_news:
+        used = sum(rounds.used.values())
+        earlier = state.cleanups if used == state.cleanups_at else 0
+        state = replace(state, cleanups=earlier + 1, cleanups_at=used)
+    if state.cleanups <= _MAX_CLEANUPS:
+        return state, verdicts
+    return state, [replace(verdict, to=("chair",)) for verdict in verdicts]
 
 
 def unpushed(
