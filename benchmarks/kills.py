@@ -1,6 +1,7 @@
 """The long fault run: random histories under 1,000 kills, each compared with an undisturbed run at every step."""
 
 import itertools
+import random
 
 from benchmarks.measure import report
 from tests.support import histories
@@ -12,7 +13,7 @@ def run(root):
     on_writes = at_random = 0
     for seed in itertools.count(100):
         (folder := root / str(seed)).mkdir()
-        kills = histories.compare(folder, seed, steps=20)
+        kills = histories.compare(folder, seed, random.Random(seed).choices(histories.ACTIONS, k=20))
         on_writes, at_random = on_writes + kills[0], at_random + kills[1]
         if on_writes + at_random >= KILLS:
             break

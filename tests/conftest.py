@@ -1,4 +1,5 @@
 import os
+import time
 
 import pytest
 from hypothesis import settings
@@ -35,6 +36,17 @@ def task(box):
     task = box.task(authorizations=[GRANT])
     assert box.once() == []
     return task
+
+
+@pytest.fixture
+def later(monkeypatch):
+    """Sets this process's clock forward."""
+
+    def later(minutes):
+        earlier = time.time
+        monkeypatch.setattr(time, "time", lambda: earlier() + 60 * minutes)
+
+    return later
 
 
 @pytest.fixture

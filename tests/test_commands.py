@@ -11,7 +11,7 @@ import pytest
 from rich.cells import cell_len
 
 from anu_watcher.cli import main
-from tests.support.sandbox import FIXED, MICRO, PROGRAM, ROOT, UNSAFE, gemini, git, until
+from tests.support.sandbox import FIXED, MICRO, PROGRAM, ROOT, UNSAFE, Task, gemini, git, put, until
 
 
 def test_status_puts_the_urgent_first_and_fits_80_columns_with_hangul(box, task):
@@ -180,3 +180,31 @@ def test_a_terminal_gets_colour_and_a_log_in_words(box, task):
     task.review(UNSAFE)
     assert "warning  task-1  CHAIR_REQUIRED  the finding" in on_a_terminal("run", "--once")
     assert "\x1b[31mNEEDS_CHAIR" in on_a_terminal("status")
+
+
+def test_status_hides_closed_tasks_unless_asked(box, task):
+    task.merge()
+    box.once()
+    assert task.id not in box.cli("status").stdout
+    assert task.id in box.cli("status", "--all").stdout
+    assert f"Merged: {task.id}" in box.cli("digest").stdout
+
+
+def test_thirty_tasks_give_an_inbox_that_fits_a_screen(box):
+    branches = [f"work/{number}" for number in range(30)]
+    head = box.task(pushed=False).head
+    box.repo.git("push", "origin", *(f"{head}:refs/heads/{branch}" for branch in branches))
+    for number, branch in enumerate(branches):
+        task = Task(box, box.repo, f"t{number}", box.repo.folder, branch).hand_off()
+        task.review(MICRO, UNSAFE)
+    box.once()
+    assert len(box.cli("inbox").stdout.splitlines()) <= 40
+    assert "anu-watcher dismiss t1 --marker" in box.cli("inbox", "t1").stdout
+
+
+def test_many_files_with_one_fault_make_one_alert(box):
+    for number in range(12):
+        put(box.memory / f"handoffs/t{number}.json", {"task_id": f"t{number}", "worktree": "/w"})
+    assert len(box.once()) == 12
+    assert len(box.envelopes("chair")) == 1
+    assert "12 tasks with a broken file" in box.cli("inbox").stdout

@@ -2,6 +2,7 @@
 
 import json
 
+from anu_watcher.outputs import notify
 from tests.support.github import Server
 from tests.support.sandbox import MICRO, UNSAFE, until
 
@@ -67,3 +68,36 @@ def test_markers_that_cannot_be_written_wait_and_are_not_lost(box, task):
     daemon.await_event("delivery_attempt_failed")
     events.unlink()
     assert task.await_marker("EXPECTED_FILES_MICRO_FIX")
+
+
+def test_a_question_can_be_decided_from_the_message_alone(box, pr_task):
+    pr_task.amend(title="Sum the items")
+    pr_task.pr.thread(UNSAFE)
+    accepted = pr_task.head
+    pr_task.push({"app.py": "import shutil\nshutil.rmtree('/data')\n"})
+    box.once()
+    [message] = notify.messages(box.envelopes("chair"))
+    wanted = ("Sum the items", "This builds the query", "/pull/1", f"/compare/{accepted[:12]}...", "8 lines in 1 file")
+    assert [words for words in wanted if words not in message] == []
+    box.cli(*message.partition("Leave it unfixed: anu-watcher ")[2].splitlines()[0].split())
+    assert pr_task.open_kinds() == ["HEAD_ADVANCE_UNAUTHORIZED"]
+
+
+def test_a_burst_keeps_each_reason_and_command(box, task):
+    task.review(*(f"{UNSAFE} Number {number}." for number in range(20)))
+    box.once()
+    messages = notify.messages(box.envelopes("chair"))
+    assert "".join(messages).count("exploitable weakness") == 20
+    assert "".join(messages).count("anu-watcher dismiss") == 20
+    assert max(map(len, messages)) <= 4096
+
+
+def test_dismissing_a_finding_withdraws_its_undelivered_order_but_not_the_others(box, task):
+    box.script("hook.sh", "test -e mended && cat >> got")
+    box.configure(hooks=[{"to": "agent", "command": ["./hook.sh"]}])
+    task.review(MICRO, {"id": "kept"})
+    box.cli("dismiss", task.id, "--marker", box.once()[0]["id"])
+    (box.root / "mended").touch()
+    box.once()
+    order = json.loads((box.root / "got").read_bytes())
+    assert [marker["details"]["finding_id"] for marker in order["markers"]] == ["kept"]

@@ -14,15 +14,22 @@ from tests.support import doomed, histories
 from tests.support.sandbox import APP, FIXED, GRANT, MICRO, WITHOUT_INOTIFY, codes, put, until
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_a_random_history_ends_the_same_under_kills(tmp_path, seed):
-    assert sum(histories.compare(tmp_path, seed, steps=6)) == 24
+@pytest.mark.parametrize(
+    "actions",
+    [
+        ["finding", "too_much", "too_much", "reject", "fix", "revoke"],
+        ["conflict", "sync", "unpushed", "callback", "ask", "leak"],
+    ],
+    ids=["findings and pushes", "repairs and finishes"],
+)
+def test_a_history_ends_the_same_under_kills(tmp_path, actions):
+    assert sum(histories.compare(tmp_path, 1, actions)) == 24
 
 
 def test_a_kill_at_every_write_of_an_advance_loses_and_doubles_nothing(box, task):
     box.configure(poll_seconds=60)
     for boundary in range(1, 100):
-        head = task.push({"app.py": f"{APP}# {boundary}\n"})
+        head = task.push({"app.py": f"{APP}_step = {boundary}\n"})
         daemon = doomed.start(box.config, boundary)
         until(lambda: not daemon.is_alive() or (len(box.markers()) == boundary and not pending(box)))  # noqa: B023
         survived = daemon.is_alive()

@@ -6,11 +6,7 @@ import pytest
 from filelock import FileLock
 
 from anu_watcher.outputs import handoffs
-from tests.support.sandbox import APP, FIXED, GRANT, MICRO, codes, fake_token, gemini, put
-
-
-def padding(lines, start=0):
-    return "".join(f"_note = {number}\n" for number in range(start, start + lines))
+from tests.support.sandbox import APP, FIXED, GRANT, MICRO, codes, fake_token, gemini, put, statements
 
 
 def refusal(box):
@@ -50,9 +46,9 @@ def test_without_a_live_authorization_the_handoff_stays_whatever_the_message_say
     [
         ("outside_expected_files", {"lib.py": "LIMIT = 2\n"}),
         ("outside_expected_files", {"app.py": None, "moved.py": APP}),
-        ("scope", {"app.py": APP + padding(41)}),
+        ("scope", {"app.py": APP + statements(41)}),
         ("scope", {"app.py": b"\0binary"}),
-        ("contract", {"app.py": APP.replace("first", "head")}),
+        ("contract", {"app.py": APP + "def broken(:\n"}),
         ("credential", {"app.py": APP + "import os\nos.environ['NPM_TOKEN']\n"}),
         ("credential", {"app.py": APP + f"# {fake_token()}\n"}),
         ("scope", {"app.py": "import requests\n" + APP}),
@@ -80,7 +76,7 @@ def test_a_change_of_mode_link_or_submodule_is_refused(box, task, mode):
 
 
 def test_putting_a_stray_path_back_is_always_in_scope(box):
-    task = box.task(files={"app.py": APP, "lib.py": padding(90), "stray.py": APP}, authorizations=[GRANT])
+    task = box.task(files={"app.py": APP, "lib.py": statements(90), "stray.py": APP}, authorizations=[GRANT])
     box.once()
     task.push({"lib.py": "LIMIT = 1\n", "stray.py": None})
     assert box.kinds_once() == ["CLEARED", "HEAD_ADVANCED"]
@@ -89,10 +85,10 @@ def test_putting_a_stray_path_back_is_always_in_scope(box):
 @pytest.mark.parametrize("polled_between", [True, False])
 @pytest.mark.parametrize(("second", "accepted"), [(10, True), (11, False)])
 def test_pushes_share_their_round_whenever_a_poll_happens(box, task, polled_between, second, accepted):
-    task.push({"app.py": APP + padding(30)})
+    task.push({"app.py": APP + statements(30)})
     if polled_between:
         box.once()
-    head = task.push({"app.py": APP + padding(30 + second)})
+    head = task.push({"app.py": APP + statements(30 + second)})
     box.once()
     assert (task.handoff["head_sha"] == head) == accepted
     assert task.status["rounds_left"] == (2 if accepted or polled_between else 3)
@@ -101,7 +97,7 @@ def test_pushes_share_their_round_whenever_a_poll_happens(box, task, polled_betw
 def test_an_order_allows_the_limit_for_each_of_its_findings(box, task):
     task.review(MICRO, gemini("Another slip."))
     box.once()
-    task.push({"app.py": APP + padding(80)})
+    task.push({"app.py": APP + statements(80)})
     assert box.kinds_once() == ["HEAD_ADVANCED"]
 
 
@@ -118,7 +114,7 @@ def test_taking_back_artifacts_and_merging_the_base_need_no_authorization(box):
     box.once()
     task.push({"x-evidence.md": None})
     box.once()
-    box.repo.push({"lib.py": padding(200)})
+    box.repo.push({"lib.py": statements(200)})
     task.sync_with_base()
     box.once()
     assert task.authorities == ["ANU_HYGIENE", "BASE_SYNC"]
@@ -149,8 +145,8 @@ def test_a_merge_that_drops_the_bases_change_is_the_agents_own(box, task):
 def test_an_edit_hidden_in_a_merge_is_the_agents_own(box, task):
     box.repo.push({"lib.py": "LIMIT = 2\n"})
     task.git("merge", "--no-commit", "--no-ff", "main")
-    task.push({"app.py": APP.replace("first", "head")})
-    assert refusal(box) == {"contract"}
+    task.push({"app.py": APP + statements(41)})
+    assert refusal(box) == {"scope"}
 
 
 @pytest.mark.parametrize("before_the_push", [True, False])
@@ -232,7 +228,7 @@ def test_an_edit_made_during_an_advance_is_not_overwritten(box, task, monkeypatc
 def test_with_pin_on_callback_pushes_are_free_until_the_task_finishes(box):
     box.configure(head_advance={"pin_on": "callback"})
     task = box.task()
-    task.push({"app.py": padding(100)})
+    task.push({"app.py": statements(100)})
     task.callback("failed", outcome="failure")
     box.once()
     assert ("head_sha" in task.handoff, task.state) == (False, "WORKING")
@@ -262,7 +258,7 @@ def test_a_revocation_survives_an_old_copy(box, task):
 @pytest.mark.parametrize("key", ["expected_files", "authorizations", "head_sha"])
 def test_a_change_that_the_watcher_did_not_write_is_an_amendment(box, task, key):
     values = {"expected_files": ["**"], "authorizations": [GRANT | {"max_rounds": 9}]}
-    task.amend(**{key: values.get(key) or task.push({"app.py": padding(99)})}, note="no term of the task")
+    task.amend(**{key: values.get(key) or task.push({"app.py": statements(99)})}, note="no term of the task")
     [marker] = box.once()
     assert (marker["kind"], marker["details"]["changed"], box.envelopes()) == ("HANDOFF_AMENDED", [key], [])
 
@@ -275,7 +271,7 @@ def test_pushers_cannot_be_verified_in_plain_git(box):
 
 
 def test_a_later_order_does_not_excuse_a_refused_push(box, task):
-    task.push({"app.py": APP + padding(70)})
+    task.push({"app.py": APP + statements(70)})
     task.review(MICRO, gemini("Another slip."))
     box.once()
     box.settle()
@@ -288,7 +284,7 @@ def test_dismissing_one_refused_push_does_not_hide_the_next(box):
     task.push({"app.py": FIXED})
     box.cli("dismiss", task.id, "--marker", box.once()[0]["id"])
     assert (task.state, task.authorities) == ("WATCHING", [])
-    task.push({"app.py": FIXED + padding(1)})
+    task.push({"app.py": FIXED + statements(1)})
     assert refusal(box) == {"no_authorization"}
 
 
@@ -306,3 +302,11 @@ def test_a_branch_rewound_to_its_base_is_not_merged(box, task):
     box.once()
     box.settle()
     assert task.kinds() == ["HEAD_DIVERGED"]
+
+
+def test_a_file_that_stops_being_an_artifact_is_judged_although_only_the_base_was_merged(box, task):
+    task.push({"docs/plans/next.md": "Next.\n"})
+    assert "PR_DIFF_CONTAMINATED" in box.kinds_once()
+    box.repo.push({f"docs/plans/{name}.md": "Kept.\n" for name in ("one", "two", "three")})
+    task.sync_with_base()
+    assert refusal(box) == {"outside_expected_files"}

@@ -121,3 +121,11 @@ def test_envelope_write_adds_to_an_existing_envelope(box, task, monkeypatch):
     merged = json.loads(file.read_bytes())
     assert (merged["summary"], merged["outcome"], merged["finish_task_cwd"]) == ("kept", "failure", str(task.folder))
     assert list((box.memory / "callbacks").iterdir()) == []
+
+
+@pytest.mark.parametrize(("is_committed", "kind"), [(False, "EVIDENCE_NOT_DURABLE"), (True, "CALLBACK_ACCEPTED")])
+def test_evidence_inside_the_worktree_lasts_only_if_it_is_committed(box, is_committed, kind):
+    task = box.task(files={"app.py": FIXED, "kept.md": "Done."}, expected_report="kept.md")
+    put(task.folder / "stray.md", b"Done.")
+    task.callback(report_path=str(task.folder / ("kept.md" if is_committed else "stray.md")))
+    assert box.kinds_once() == [kind]

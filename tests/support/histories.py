@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from filelock import FileLock
 
 from tests.support import doomed
-from tests.support.sandbox import APP, GRANT, UNSAFE, Sandbox, codes, gemini, put
+from tests.support.sandbox import APP, GRANT, UNSAFE, Sandbox, codes, gemini, put, statements
 
-ACTIONS = ["fix"] * 3 + ["finding"] * 3 + ["resolve", "leak", "cleanup", "too much", "sync", "rewrite", "amend"]
-ACTIONS += ["old copy", "callback", "approve", "approve", "dismiss", "authorize", "revoke"]
+ACTIONS = ["fix", "fix", "fix", "finding", "finding", "finding", "resolve", "leak", "cleanup", "too_much", "sync"]
+ACTIONS += ["rewrite", "amend", "old_copy", "callback", "unpushed", "conflict", "ask"]
+ACTIONS += ["approve", "approve", "dismiss", "reject", "authorize", "revoke"]
 
 
 class Life:
@@ -23,40 +24,78 @@ class Life:
         self.lock = FileLock(self.task.file.with_name(".lock"))
 
     def act(self, action, number):
-        box, task = self.box, self.task
-        if action in ("fix", "too much"):
-            task.push({"app.py": APP + f"_step = {number}\n" * (1 if action == "fix" else 200)})
-        elif action in ("finding", "resolve"):
-            new = {"id": f"n{number}", "body": UNSAFE if number % 4 == 0 else gemini(f"Slip {number}.")}
-            self.findings = (
-                [*self.findings, new] if action == "finding" else [f | {"resolved": True} for f in self.findings]
-            )
-            task.review(*self.findings)
-        elif action in ("leak", "cleanup"):
-            leaked = dict.fromkeys(path.name for path in task.folder.glob("*-evidence.md"))
-            task.push({f"{number}-evidence.md": "x"} if action == "leak" else leaked)
-        elif action == "sync":
-            box.repo.push({"lib.py": f"LIMIT = {number}0\n"})
-            task.sync_with_base()
-        elif action == "rewrite":
-            task.git("commit", "--amend", "--allow-empty", f"--message=Step {number}")
-            task.push()
-        elif action in ("amend", "old copy"):
-            with self.lock:
-                current = task.handoff
-                older = {key: value for key, value in current.items() if not key.startswith("head_sha")}
-                put(task.file, current | {"expected_files": ["app.py", f"{number}.py"]} if action == "amend" else older)
-        elif action == "callback":
-            task.callback(str(number), finish_task_cwd=str(task.folder if number % 2 else box.root))
-        elif action == "merge":
-            task.merge()
-        elif action == "approve":
-            box.cli("approve", task.id, "--head", task.head)
-        elif action == "dismiss":
-            for marker in [marker for marker in task.status["open"] if marker["kind"] == "CHAIR_REQUIRED"][:1]:
-                box.cli("dismiss", task.id, "--marker", marker["id"])
-        else:
-            box.cli(action, task.id)
+        getattr(self, f"_{action}")(number)
+
+    def _fix(self, number):
+        self.task.push({"app.py": f"{APP}_step = {number}\n"})
+
+    def _too_much(self, number):
+        self.task.push({"app.py": APP + statements(200 + number)})
+
+    def _finding(self, number):
+        self.findings.append({"id": f"n{number}", "body": UNSAFE if number % 4 == 0 else gemini(f"Slip {number}.")})
+        self.task.review(*self.findings)
+
+    def _resolve(self, number):
+        self.findings = [finding | {"resolved": True} for finding in self.findings]
+        self.task.review(*self.findings)
+
+    def _leak(self, number):
+        self.task.push({f"{number}-evidence.md": "x"})
+
+    def _cleanup(self, number):
+        self.task.push(dict.fromkeys(path.name for path in self.task.folder.glob("*-evidence.md")))
+
+    def _sync(self, number):
+        self.box.repo.push({"lib.py": f"LIMIT = {number}0\n"})
+        self.task.sync_with_base("--strategy-option=ours")
+
+    def _conflict(self, number):
+        self.box.repo.push({"app.py": f"_theirs = {number}\n"})
+
+    def _rewrite(self, number):
+        self.task.git("commit", "--amend", "--allow-empty", f"--message=Step {number}")
+        self.task.push()
+
+    def _amend(self, number):
+        with self.lock:
+            self.task.amend(expected_files=["app.py", f"{number}.py"])
+
+    def _old_copy(self, number):
+        with self.lock:
+            put(self.task.file, {key: value for key, value in self.task.handoff.items() if "head_sha" not in key})
+
+    def _callback(self, number):
+        self.task.callback(str(number), finish_task_cwd=str(self.task.folder if number % 2 else self.box.root))
+
+    def _unpushed(self, number):
+        self.task.callback(str(number), git_head=self.task.commit({"app.py": f"{APP}_local = {number}\n"}))
+
+    def _ask(self, number):
+        self.box.cli("ask", self.task.id, "--why", f"Room for step {number}.")
+
+    def _merge(self, number):
+        self.task.merge("--strategy-option=theirs")
+
+    def _approve(self, number):
+        self.box.cli("approve", self.task.id, "--head", self.task.head)
+
+    def _dismiss(self, number):
+        self._decide_on_first("dismiss", "CHAIR_REQUIRED")
+
+    def _reject(self, number):
+        self._decide_on_first("reject", "HEAD_ADVANCE_UNAUTHORIZED")
+
+    def _decide_on_first(self, verb, kind):
+        markers = [marker for marker in self.task.status["open"] if marker["kind"] == kind]
+        if markers:
+            self.box.cli(verb, self.task.id, "--marker", markers[0]["id"])
+
+    def _authorize(self, number):
+        self.box.cli("authorize", self.task.id)
+
+    def _revoke(self, number):
+        self.box.cli("revoke", self.task.id)
 
     def finish_step(self):
         # A killed daemon's fetch may still hold the mirror for a moment.
@@ -92,12 +131,12 @@ class Life:
         assert self.task.handoff.get("edits", 0) == self.edits, "an edit of the dispatcher's was lost"
 
 
-def compare(root, seed, steps):
+def compare(root, seed, actions):
     """Returns how many kills fell on a write boundary, and how many at a random moment."""
     chance = random.Random(seed)
     calm, stormy = Life(root / "calm"), Life(root / "stormy")
     kills = [0, 0]
-    for number, action in enumerate([None, *chance.choices(ACTIONS, k=steps), "merge"]):
+    for number, action in enumerate([None, *actions, "merge"]):
         if action:
             calm.act(action, number)
         calm.finish_step()

@@ -39,6 +39,16 @@ def fake_token(seed=1):
     return "ghp_" + "".join(random.Random(seed).choices(string.ascii_letters + string.digits, k=36))
 
 
+def fake_password():
+    """Only its place in a file shows that it is a secret."""
+    return fake_token(2)[4:24] + "7"
+
+
+def statements(count):
+    """Lines of source, which count against a budget."""
+    return "".join(f"_value = {number}\n" for number in range(count))
+
+
 def gemini(text, severity="medium"):
     return f"![{severity}](https://www.gstatic.com/codereviewagent/{severity}-priority.svg)\n\n{text}"
 
@@ -129,6 +139,7 @@ class Task(Checkout):
         super().__init__(folder, branch)
         self.box, self.repo, self.id = box, repo, task_id
         self.file = box.memory / "handoffs" / f"{task_id}.json"
+        self.findings_file = box.memory / "findings" / f"{task_id}.json"
 
     @property
     def handoff(self):
@@ -146,8 +157,11 @@ class Task(Checkout):
     def amend(self, **keys):
         put(self.file, self.handoff | keys)
 
+    def as_task(self, task_id):
+        return Task(self.box, self.repo, task_id, self.folder, self.branch)
+
     def follow_up(self, task_id, **keys):
-        return Task(self.box, self.repo, task_id, self.folder, self.branch).hand_off(**keys)
+        return self.as_task(task_id).hand_off(**keys)
 
     def review(self, *findings):
         """Each is a body, or what differs from a micro-fix on the last line of app.py."""
@@ -155,7 +169,7 @@ class Task(Checkout):
         entries = [
             {"id": f"f{n}"} | plain | (f if isinstance(f, dict) else {"body": f}) for n, f in enumerate(findings, 1)
         ]
-        put(self.box.memory / "findings" / f"{self.id}.json", entries)
+        put(self.findings_file, entries)
 
     def callback(self, name="done", without=(), **fields):
         (root := self.box.memory / "artifacts").mkdir(parents=True, exist_ok=True)
@@ -175,8 +189,8 @@ class Task(Checkout):
         self.git("merge", "--quiet", "--no-edit", *flags, "main")
         return self.push()
 
-    def merge(self):
-        self.repo.git("merge", "--quiet", "--no-ff", "--no-edit", self.branch)
+    def merge(self, *flags):
+        self.repo.git("merge", "--quiet", "--no-ff", "--no-edit", *flags, self.branch)
         self.repo.push()
 
     def markers(self, kind=None):
@@ -195,6 +209,10 @@ class Task(Checkout):
     @property
     def state(self):
         return self.status["state"]
+
+    @property
+    def unmet(self):
+        return {proof["name"] for proof in self.status["proofs"] if not proof["met"]}
 
     def open_kinds(self):
         return sorted(marker["kind"] for marker in self.status["open"])
@@ -236,9 +254,9 @@ class Sandbox:
         self._repo = self._repo or Repo(self.root, "app")
         return self._repo
 
-    def task(self, task_id="task-1", files=None, repo=None, pushed=True, **keys):
+    def task(self, task_id="task-1", files=None, repo=None, pushed=True, start="main", **keys):
         repo, folder, branch = repo or self.repo, self.root / "agents" / task_id, f"work/{task_id}"
-        repo.git("worktree", "add", "--quiet", "-b", branch, folder, "main")
+        repo.git("worktree", "add", "--quiet", "-b", branch, folder, start)
         task = Task(self, repo, task_id, folder, branch)
         (task.push if pushed else task.commit)(files or {"app.py": APP})
         return task.hand_off(**keys)
@@ -248,11 +266,11 @@ class Sandbox:
         path.chmod(0o755)
         return str(path)
 
-    def cli(self, *args, status=0, stdin=None):
+    def cli(self, *args, status=0, stdin=None, may_fail=False):
         """In this process, which saves a second of imports each time."""
         words = ["--config", str(self.config), *map(str, args)]
         result = CliRunner().invoke(main, words, stdin, self.env, catch_exceptions=False)
-        assert "Traceback" not in result.stderr, result.stderr
+        assert may_fail or "Traceback" not in result.stderr, result.stderr
         assert status is None or result.exit_code == status, result.output
         return result
 

@@ -1,0 +1,155 @@
+"""An approval covers only what the chair saw, and no timing or fault changes what was allowed."""
+
+import pytest
+
+from anu_watcher import reconcile
+from anu_watcher.apply import outcome
+from anu_watcher.cli import decide, main
+from anu_watcher.decide import standing
+from anu_watcher.gather import snapshot
+from tests.support.sandbox import APP, FIXED, GRANT, MICRO, UNSAFE, codes, gemini, statements
+
+WIDER = gemini("Move this into a shared module.")
+
+
+def approve(box, task, body):
+    task.review(body)
+    [marker] = box.once()
+    box.cli("approve", task.id, "--marker", marker["id"])
+
+
+@pytest.mark.parametrize("content", ["sudo rm -rf /data\n" * 140_000, b"\0binary"], ids=["2.4 MB", "binary"])
+def test_an_approved_wider_scope_does_not_cover_what_was_not_read(box, task, content):
+    approve(box, task, WIDER)
+    task.push({"app.py": FIXED, "shared.sh": content})
+    assert box.kinds_once() == ["HEAD_ADVANCE_UNAUTHORIZED"]
+
+
+def test_an_approved_wider_scope_allows_other_files_and_more_lines_until_its_finding_is_over(box, task):
+    approve(box, task, WIDER)
+    task.push({"app.py": FIXED, "shared.py": statements(100)})
+    assert box.kinds_once() == ["HEAD_ADVANCED"]
+    task.review({"body": WIDER, "resolved": True})
+    assert box.kinds_once() == ["CLEARED", "READY_TO_MERGE"]
+    task.push({"other.py": statements(3000)})
+    box.once()
+    assert codes(task.markers("HEAD_ADVANCE_UNAUTHORIZED")[0]) == {"outside_expected_files", "scope"}
+
+
+def test_lines_that_an_approval_allowed_are_not_held_against_the_next_fix(box, task):
+    approve(box, task, WIDER)
+    task.push({"app.py": APP + statements(100)})
+    box.once()
+    task.review({"body": WIDER, "resolved": True})
+    task.push({"app.py": FIXED + statements(100)})
+    assert "HEAD_ADVANCED" in box.kinds_once()
+
+
+def test_approving_an_injection_does_not_allow_a_deletion_in_that_file(box, task):
+    approve(box, task, UNSAFE)
+    task.push({"app.py": f"import shutil\n{FIXED}shutil.rmtree('/data')\n"})
+    assert [codes(marker) for marker in box.once()] == [{"critical7"}]
+
+
+def test_the_chairs_decision_is_kept_with_its_evidence(box, task):
+    approve(box, task, UNSAFE)
+    [decision] = box.json("explain", task.id)["decisions"]
+    assert decision["evidence"]["marker"] == task.markers("CHAIR_REQUIRED")[0]
+
+
+def test_an_empty_commit_uses_no_round(box):
+    task = box.task(authorizations=[GRANT | {"max_rounds": 1}])
+    box.once()
+    task.push({})
+    assert box.kinds_once() == ["HEAD_ADVANCED"]
+    assert task.status["rounds_left"] == 1
+
+
+def test_a_force_push_that_moves_a_guard_has_changed_the_diff(box):
+    box.repo.push({"lib.py": "def drop(item):\n    log(item)\n    delete(item)\n    done()\n"})
+    guarded = "def drop(item):\n    log(item)\n    require_admin()\n    delete(item)\n    done()\n"
+    task = box.task(files={"lib.py": guarded}, expected_files=["lib.py"])
+    box.once()
+    task.git("reset", "--hard", "main")
+    task.push({"lib.py": "def drop(item):\n    log(item)\n    delete(item)\n    require_admin()\n    done()\n"})
+    [marker] = box.once()
+    assert marker["details"]["diff_unchanged"] is False
+
+
+def before_first_call(monkeypatch, step, action):
+    """Returns a list that is empty until the step has been reached."""
+    module, name = step
+    original = getattr(module, name)
+    reached = []
+
+    def interrupted(*args, **options):
+        if not reached:
+            reached.append(name)
+            action()
+        return original(*args, **options)
+
+    monkeypatch.setattr(module, name, interrupted)
+    return reached
+
+
+def command_without_waiting(box, monkeypatch, *words):
+    """The real command, which would otherwise wait for the very pass that it interrupts."""
+    monkeypatch.setattr("anu_watcher.cli.recording.settle", lambda *args: True)
+    monkeypatch.setattr(decide, "settle", lambda *args: True)
+    return lambda: main(["--config", str(box.config), *words], standalone_mode=False)
+
+
+BETWEEN_COMMITS = [
+    (reconcile, "observe"),
+    (reconcile, "hear_chair"),
+    (reconcile, "gather_head"),
+    (reconcile, "gather"),
+    (reconcile, "conclude"),
+]
+
+
+def step_name(step):
+    return step[1]
+
+
+@pytest.mark.parametrize("step", BETWEEN_COMMITS, ids=step_name)
+def test_authorize_has_one_outcome_whenever_it_lands(box, monkeypatch, step):
+    task = box.task()
+    task.review(MICRO)
+    reached = before_first_call(monkeypatch, step, command_without_waiting(box, monkeypatch, "authorize", task.id))
+    assert box.kinds_once() == ["EXPECTED_FILES_MICRO_FIX"]
+    assert reached
+    assert [envelope["to"] for envelope in box.envelopes()] == ["agent"]
+    assert task.status["rounds_left"] == 2
+
+
+@pytest.mark.parametrize("step", BETWEEN_COMMITS[:3], ids=step_name)
+def test_a_revoke_that_follows_an_authorize_during_a_pass_is_not_lost(box, task, monkeypatch, step):
+    commands = [command_without_waiting(box, monkeypatch, verb, task.id) for verb in ("authorize", "revoke")]
+    task.push({"app.py": FIXED})
+    before_first_call(monkeypatch, step, lambda: [command() for command in commands])
+    assert [codes(marker) for marker in box.once()] == [{"no_authorization"}]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        *BETWEEN_COMMITS,
+        (reconcile, "move_head"),
+        (outcome, "write_head"),
+        (outcome, "views_of"),
+        (outcome, "seal_mail"),
+        (snapshot, "gather_diff"),
+        (snapshot, "gather_findings"),
+        (standing, "decide"),
+    ],
+    ids=step_name,
+)
+def test_an_advance_stands_once_whichever_step_raises(box, task, monkeypatch, step):
+    head = task.push({"app.py": FIXED})
+    before_first_call(monkeypatch, step, lambda: 1 / 0)
+    assert "division by zero" in box.cli("run", "--once", status=None, may_fail=True).stderr
+    box.once()
+    assert [kind for kind in task.kinds() if kind.startswith(("HEAD", "HANDOFF"))] == ["HEAD_ADVANCED"]
+    assert task.handoff["head_sha"] == head
+    assert task.status["rounds_left"] == 2
