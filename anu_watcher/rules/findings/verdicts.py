@@ -51,7 +51,7 @@ def micro_fix(case: Case) -> Verdict:
         reason = Reason("micro_fix", "it is in an expected file, and nothing in it needs the chair")
     else:
         codes = dict.fromkeys(label.split()[0] for label in case.approved)
-        reason = Reason("approved", f"the chair allowed {', '.join(codes) or 'the fix'}")
+        reason = Reason("approved", f"the chair approved the fix, and allowed: {', '.join(codes) or 'nothing more'}")
     return Verdict(
         Kind.EXPECTED_FILES_MICRO_FIX,
         f"the finding on {place_of(case.finding)} is a micro-fix",

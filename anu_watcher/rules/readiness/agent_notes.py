@@ -74,7 +74,11 @@ def wait_on(condition: Condition, state: ReadinessState) -> Wait:
         return Wait(waits.COLLECTOR, "the collector", "the task to be put right", "not_put_right", complaint)
     if not is_with_agent(condition):
         return waits.for_chair()
-    replies = condition["now"]["details"].get("replies") or []
+    details = condition["now"]["details"]
+    if details.get("origin") == "file" and details["addressed"]:  # under two accounts, the agent cannot tick it off
+        what = "a fixed finding to be resolved in its file"
+        return Wait("findings_file", "the reviewer", what, "not_resolved", "a finding is fixed, and still open")
+    replies = details.get("replies") or []
     remarks = tuple(Reason("reply", f"{each['author']} replied: “{excerpt(each['text'])}”") for each in replies[-1:])
     wait = waits.for_agent("the agent to answer its order", "no_answer", "the agent has not answered")
     wait = replace(wait, remarks=remarks, details={"has_order": True})

@@ -1,0 +1,82 @@
+"""Whether cost grows faster than the job: long chains, long-lived PRs and large ones."""
+
+import sqlite3
+import statistics
+import time
+from contextlib import closing
+
+from benchmarks import scenes
+from benchmarks.measure import Arrivals, report, timed
+from tests.support.sandbox import GRANT, Task, gemini, until
+
+FINDINGS = 20
+
+
+def run(root):
+    short, long = (_chain(scenes.sandbox(root / f"chain-{length}"), length) for length in (10, 100))
+    for index, (name, unit) in enumerate((("a push", "ms"), ("all its passes", "s"), ("the database", "MiB"))):
+        report(f"100 follow-ups against 10: {name}", long[index], short[index], 12, unit)
+
+    times = _pushes(scenes.sandbox(root / "pushes"), 1000)
+    report("1,000 pushes to one PR, in all, against 100", sum(times), sum(times[:100]), 12, "s")
+    report("the thousandth push, against the tenth", statistics.median(times[-11:]), statistics.median(times[4:15]), 2)
+
+    small, large = (_unchanged_pass(scenes.sandbox(root / f"pr-{size}"), size) for size in (7, 70))
+    report("an unchanged pass on a PR of 70 MB, against 7 MB", large, small, 12)
+
+
+def _push(task, arrivals, number):
+    """Seconds from the push until the pass has ended: its marker, and whatever the watcher does after that."""
+    task.commit({"app.py": scenes.MODULE.replace("items[0]", f"items[{number} % 7]")})
+    head = task.head
+    task.git("push", "--quiet", "origin", task.branch)
+    pushed = time.perf_counter()
+    arrivals.next("HEAD_ADVANCED")
+    _await_view(task, "$.pr_head_sha", head)
+    return time.perf_counter() - pushed
+
+
+def _await_view(task, path, value):
+    sql = "SELECT 1 FROM tasks WHERE task_id = ? AND json_extract(view, ?) = ?"
+    with closing(sqlite3.connect(task.box.state_dir / "state.db")) as database:
+        until(lambda: database.execute(sql, (task.id, path, value)).fetchall(), 300, pause=0.002)
+
+
+def _chain(box, length):
+    """Each follow-up gets its findings, pushes a fix, has them resolved, and finishes."""
+    first = box.task(files={"app.py": scenes.MODULE}, authorizations=[GRANT | {"max_rounds": 1000}])
+    scenes.start_and_judge(box)
+    arrivals = Arrivals(box.memory / "events")
+    pushes = []
+    in_all = 0
+    for number in range(1, length + 1):
+        task = Task(box, first.repo, f"{first.id}+{number}", first.folder, first.branch).hand_off()
+        findings = [{"body": gemini(f"Edge case {number}.{each} is not handled.")} for each in range(FINDINGS)]
+        task.review(*findings)
+        in_all += timed(lambda task=task: _await_view(task, "$.state", "FIXING"))
+        pushes.append(_push(task, arrivals, number))
+        task.review(*(finding | {"resolved": True} for finding in findings))
+        task.callback()
+        in_all += pushes[-1] + timed(lambda task=task: _await_view(task, "$.state", "READY"))
+    box.close()
+    with closing(sqlite3.connect(box.state_dir / "state.db")) as database:
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    return statistics.median(pushes[-5:]), in_all, (box.state_dir / "state.db").stat().st_size / 2**20
+
+
+def _pushes(box, count):
+    task = box.task(files={"app.py": scenes.MODULE}, authorizations=[GRANT])
+    scenes.start_and_judge(box)
+    arrivals = Arrivals(box.memory / "events")
+    times = [_push(task, arrivals, number) for number in range(1, count + 1)]
+    box.close()
+    return times
+
+
+def _unchanged_pass(box, megabytes):
+    files = {f"data/{number}.txt": f"row {number:5}\n" * 100_000 for number in range(megabytes)}
+    task = box.task(files=files, expected_files=["data/"])
+    scenes.start_and_judge(box)
+    seconds = statistics.median(timed(lambda: box.cli("recheck", task.id)) for _ in range(9))
+    box.close()
+    return seconds
