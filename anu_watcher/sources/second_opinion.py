@@ -84,10 +84,8 @@ def _masked_lines(text: str, path: str, known_secrets: Collection[str]) -> list[
     return masked.removesuffix("\n").split("\n")
 
 
-def ask(settings: FindingSettings, question: Question | Finding) -> list[Reason]:
+def ask(settings: FindingSettings, question: Question) -> list[Reason]:
     """Blocks until the answer: one reason to escalate, or none. Raises Unavailable when there is no clear answer."""
-    if isinstance(question, Finding):
-        question = about_finding(question)
     if len(question.body) > MAX_BODY:
         detail = f"it is too large for {NAME}: {len(question.body):,} characters, and the limit is {MAX_BODY:,}"
         return [Reason(Code.SECOND_OPINION, detail, question.path, Concern.UNREAD)]

@@ -8,7 +8,6 @@ from anu_watcher.model.errors import FieldError
 from anu_watcher.model.paths import is_test
 from anu_watcher.model.reason import Code, Reason, Tier
 from anu_watcher.model.text import digest, excerpt
-from anu_watcher.rules.cues import signs
 from anu_watcher.rules.cues.comment import Comment
 from anu_watcher.rules.cues.concepts import Concept, CueFile
 from anu_watcher.rules.cues.grammar import Pattern
@@ -86,19 +85,6 @@ class Cues:
             return _reason(raised.concept, concept, comment.path, [raised.quote])
         return None
 
-    def in_code(self, path: str, removed: Sequence[str], added: Sequence[str]) -> Iterator[Reason]:
-        """A sign counts when the change makes it more or less frequent, so mending a line that has one passes."""
-        old = signs.Code(removed)
-        new = signs.Code(added)
-        to_test = is_test(path)
-        for name, concept in self.concepts:
-            if not concept.applies(to_test):
-                continue
-            if gained := new.beyond(old, concept.added + concept.changed):
-                yield _reason(name, concept, path, [gained], "adds ")
-            elif lost := old.beyond(new, concept.removed + concept.changed):
-                yield _reason(name, concept, path, [lost], "removes ")
-
 
 def _parse_cues(name: str, concept: Concept, groups: Collection[str]) -> Iterator[_Cue]:
     for text in (*concept.cues, *concept.strong_hints, *concept.weak_hints):
@@ -109,9 +95,9 @@ def _parse_cues(name: str, concept: Concept, groups: Collection[str]) -> Iterato
         yield _Cue(name, concept, pattern, hint=f"{strength} {name}", decides=text in concept.cues)
 
 
-def _reason(name: str, concept: Concept, path: str, quotes: Sequence[str], verb: str = "") -> Reason:
+def _reason(name: str, concept: Concept, path: str, quotes: Sequence[str]) -> Reason:
     quoted = " … ".join(f"“{excerpt(quote, MAX_SENTENCE)}”" for quote in dict.fromkeys(quotes))
-    detail = f"{name.replace('_', ' ')}: {verb}{quoted}"
+    detail = f"{name.replace('_', ' ')}: {quoted}"
     if concept.code == Code.CREDENTIAL:
         return Reason(concept.code, f"{Tier.NET_NEW} {detail}", path, name, Tier.NET_NEW)
     return Reason(concept.code, detail, path, name)
