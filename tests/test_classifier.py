@@ -1,4 +1,4 @@
-"""`classify`, a site's own cues, and training."""
+"""`classify`, a site's own cues, training, and findings that are read beside their repository."""
 
 import json
 from dataclasses import replace
@@ -7,10 +7,13 @@ import pytest
 
 from anu_watcher.model.config import Config
 from anu_watcher.model.errors import InputError
-from anu_watcher.sources.classification import Classifier
+from anu_watcher.model.finding import Finding
+from anu_watcher.model.scope import Scope
+from anu_watcher.sources.classification import Checkouts, Classifier
 from anu_watcher.sources.cue_files import WEIGHTS
+from anu_watcher.system.git import Git
 from tests.rules.test_finding_classifier import ADD_A_TEST, SUBTLE
-from tests.support.sandbox import MICRO, ROOT, UNSAFE, codes, fake_token, gemini
+from tests.support.sandbox import APP, MICRO, ROOT, UNSAFE, codes, fake_token, gemini
 from training.examples import REAL, as_read, classifier_with, real_examples, shipped_cue_files, written_examples
 from training.fit import fit, folds
 from training.validation import tally, verdicts
@@ -181,3 +184,31 @@ def test_training_names_a_line_without_a_label(tmp_path):
     path.write_text(json.dumps({"id": "1", "path": "app.py", "body": MICRO}))
     with pytest.raises(InputError, match="line 1: label"):
         real_examples(path)
+
+
+LIBRARY = '[project]\nname = "app"\n[build-system]\nrequires = ["hatchling"]\n'
+RENAME = gemini("The name is vague.\n\n```suggestion\ndef first_item(items):\n```")
+
+
+def reasons_in_repository(box, body, base_files, pr_files):
+    """For a finding on the line of app.py that defines `first`."""
+    fork_point = box.repo.commit(base_files)
+    head = box.repo.commit(pr_files)
+    finding = Finding("1", "1", "file", None, "app.py", body, lines=(5, 5))
+    code = Checkouts(Git(box.repo.folder / ".git", "app"), head, head, fork_point)
+    _, reasons = Classifier.of(Config()).classify(finding, Scope(expected=("app.py",)), code)
+    return reasons
+
+
+def test_renaming_a_function_that_the_pull_request_brought_in_is_a_micro_fix(box):
+    assert reasons_in_repository(box, RENAME, {"pyproject.toml": LIBRARY}, {"app.py": APP}) == []
+
+
+def test_renaming_a_function_that_the_base_offers_is_the_chairs(box):
+    reasons = reasons_in_repository(box, RENAME, {"pyproject.toml": LIBRARY, "app.py": APP}, {"other.py": "x = 1\n"})
+    assert {reason.code for reason in reasons} == {"contract"}
+
+
+def test_a_new_credential_in_the_prose_is_named_with_its_tier(box):
+    [reason] = reasons_in_repository(box, gemini("Fix the typo, as in `MAILER_API_KEY`."), {}, {"app.py": APP})
+    assert (reason.concern, reason.tier) == ("MAILER_API_KEY", "NET_NEW")

@@ -16,7 +16,7 @@ from training.examples import MICRO, REAL, WRITTEN_ENGLISH
 
 FOLDS = 4
 # The share of micro-fixes that each bar lets through. East Asian ones are model-written, and so easier.
-MICRO_PASSED = {ENGLISH: 0.862, EAST_ASIAN: 0.93}
+MICRO_PASSED = {ENGLISH: 0.862, EAST_ASIAN: 0.925}
 RAREST = 4  # findings that must share a feature
 REAL_WEIGHT = 4  # a real finding counts for this many model-written ones
 PAIR_SCALE = 0.5  # pairs of stems are many and rare, so their weights are held back more
@@ -61,7 +61,7 @@ def _bars(examples, data):
 def _top_score(example, scorer):
     if example.is_stopped_anyway:
         return inf
-    return max((score.value for score in scorer.scores(example.comment, CHAIR_QUESTIONS)), default=-inf)
+    return max(score.value for score in scorer.scores(example.comment, CHAIR_QUESTIONS))
 
 
 def _bar(scores, share):

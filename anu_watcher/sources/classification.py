@@ -22,6 +22,12 @@ class Checkouts:
     git: Git
     reviewed: str
     accepted: str
+    fork_point: str | None = None  # where the pull request leaves its base
+
+    def around(self, finding: Finding) -> classifier.Surroundings:
+        source = edits.file_at(self.git, self.reviewed, finding.path)
+        base = edits.GitBase(self.git, self.fork_point) if self.fork_point else None
+        return classifier.Surroundings(source, base)
 
 
 @dataclass(frozen=True)
@@ -38,8 +44,8 @@ class Classifier:
         """The finding's severity, and what its words and code say against a micro-fix. Its path is judged apart."""
         stated = finding.severity and secrets.mask(finding.severity)
         reading = self.roster.read(finding.reviewer, finding.body, stated)
-        source = edits.file_at(code.git, code.reviewed, finding.path) if code else None
-        judgement = classifier.examine(finding, reading, scope, source, self.judge, self.max_fix_lines)
+        around = code.around(finding) if code else classifier.Surroundings()
+        judgement = classifier.examine(finding, reading, scope, around, self.judge, self.max_fix_lines)
         in_use = edits.in_use(code.git, code.accepted, judgement.if_new) if code else set()
         return reading.severity, judgement.given(in_use)
 

@@ -1,15 +1,15 @@
 """The words and code signs that send a finding to the chair. They are data, in the files of this folder."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from anu_watcher.model.errors import FieldError
 from anu_watcher.model.paths import is_test
-from anu_watcher.model.reason import Code, Reason, Tier
+from anu_watcher.model.reason import Reason
 from anu_watcher.model.text import digest, excerpt
 from anu_watcher.rules.cues.comment import Comment
-from anu_watcher.rules.cues.concepts import Concept, CueFile
+from anu_watcher.rules.cues.concepts import Concept, CueFile, reason_for
 from anu_watcher.rules.cues.grammar import Pattern
 from anu_watcher.rules.cues.phrases import MAX_SENTENCE, PhraseFinder, Sentence
 from anu_watcher.rules.cues.scorer import Question, Scorer, Weights
@@ -65,7 +65,9 @@ class Cues:
         for cue, matched in self._matches(sentences):
             matched[0].hints.append(cue.hint)
             if cue.decides and cue.concept.applies(to_test) and cue.name not in decided:
-                decided[cue.name] = _reason(cue.name, cue.concept, path, [sentence.text for sentence in matched])
+                decided[cue.name] = reason_for(
+                    cue.name, cue.concept, path, _quoted(sentence.text for sentence in matched)
+                )
         return Comment(path, sentences, has_suggestion), list(decided.values())
 
     def _matches(self, sentences: Sequence[Sentence]) -> Iterator[tuple[_Cue, list[Sentence]]]:
@@ -82,7 +84,7 @@ class Cues:
         """The reason that the scorer gives, if it says yes to one of these questions or cannot read the language."""
         raised = self._scorer.raised(comment, questions)
         if raised and (concept := self._named(raised.concept)):
-            return _reason(raised.concept, concept, comment.path, [raised.quote])
+            return reason_for(raised.concept, concept, comment.path, _quoted([raised.quote]))
         return None
 
 
@@ -95,9 +97,5 @@ def _parse_cues(name: str, concept: Concept, groups: Collection[str]) -> Iterato
         yield _Cue(name, concept, pattern, hint=f"{strength} {name}", decides=text in concept.cues)
 
 
-def _reason(name: str, concept: Concept, path: str, quotes: Sequence[str]) -> Reason:
-    quoted = " … ".join(f"“{excerpt(quote, MAX_SENTENCE)}”" for quote in dict.fromkeys(quotes))
-    detail = f"{name.replace('_', ' ')}: {quoted}"
-    if concept.code == Code.CREDENTIAL:
-        return Reason(concept.code, f"{Tier.NET_NEW} {detail}", path, name, Tier.NET_NEW)
-    return Reason(concept.code, detail, path, name)
+def _quoted(sentences: Iterable[str]) -> str:
+    return " … ".join(f"“{excerpt(sentence, MAX_SENTENCE)}”" for sentence in dict.fromkeys(sentences))

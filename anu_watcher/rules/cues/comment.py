@@ -22,7 +22,6 @@ _FEWEST_FEATURES = 30
 class Passage(NamedTuple):
     sentences: Sequence[Sentence]
     features: set[str]
-    is_lone_sentence: bool = False
 
     @property
     def size(self) -> float:
@@ -52,21 +51,16 @@ class Comment:
     def whole(self) -> Passage:
         return self.passage(self.sentences)
 
-    @cached_property
-    def passages(self) -> list[Passage]:
-        """The whole, and each hinted sentence alone, so that routine talk around a flaw cannot drown it."""
-        if len(self.sentences) < 2:
-            return [self.whole] if self.sentences else []
-        hinted = [self.passage([sentence], is_lone_sentence=True) for sentence in self.sentences if sentence.hints]
-        return [self.whole, *hinted]
+    def hinted_sentences(self) -> list[Passage]:
+        return [self.passage([sentence]) for sentence in self.sentences if sentence.hints]
 
-    def passage(self, sentences: Sequence[Sentence], is_lone_sentence: bool = False) -> Passage:
+    def passage(self, sentences: Sequence[Sentence]) -> Passage:
         """Its features are its vocabulary, how many hints each concept has, and the comment's circumstances."""
         features = self._circumstances.union(*(sentence.vocabulary for sentence in sentences))
         hints = Counter(hint for sentence in sentences for hint in sentence.hints)
         for hint, number in hints.items():
             features.update(f"${hint} {nth}" for nth in range(1, min(number, _MOST_HINTS) + 1))
-        return Passage(sentences, features, is_lone_sentence)
+        return Passage(sentences, features)
 
     @cached_property
     def _circumstances(self) -> set[str]:

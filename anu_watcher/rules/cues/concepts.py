@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from anu_watcher.model.errors import FieldError
+from anu_watcher.model.reason import Code, Reason, Tier
 
 Sign = tuple[str, str]  # a word that must be in the line, which is quick to test; then a regular expression
 
@@ -49,6 +50,14 @@ class CueFile:
 
     words: dict[str, tuple[str, ...]] = field(default_factory=dict)
     concepts: dict[str, Concept] = field(default_factory=dict)
+
+
+def reason_for(name: str, concept: Concept, path: str, evidence: str) -> Reason:
+    """The reason that a concept gives. Its concern is the concept's name."""
+    detail = f"{name.replace('_', ' ')}: {evidence}"
+    if concept.code == Code.CREDENTIAL:
+        return Reason(concept.code, f"{Tier.NET_NEW} {detail}", path, name, Tier.NET_NEW)
+    return Reason(concept.code, detail, path, name)
 
 
 def _check_sign(sign: Sign, key: str) -> None:

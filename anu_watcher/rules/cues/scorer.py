@@ -40,7 +40,7 @@ CONCEPTS = {
 _OTHER_LANGUAGE = "other_language"
 
 # A miss costs most on Critical7, and least on another file, where Rule 2 is sure to see it.
-_HEAD_START = {Question.CRITICAL7: 70, Question.OTHER_FILE: -50}
+_HEAD_START = {Question.CRITICAL7: 100, Question.OTHER_FILE: -50}
 _ALONE = 150  # what a sentence must score in addition, when it is read without its context
 _PLAIN = 100  # a Critical7 score this far above the bar is named before any higher one
 _CLOSE_SECOND = 150  # a concept this near the best fit is a fair name too
@@ -65,14 +65,23 @@ class Scorer:
         self._silenced = silenced
 
     def scores(self, comment: Comment, questions: Collection[Question]) -> Iterator[Score]:
-        for passage in comment.passages:
-            handicap = _ALONE if passage.is_lone_sentence else 0
-            for question in questions:
-                start = self._weights[question].get(BIAS, 0) + _HEAD_START.get(question, 0) - handicap
-                yield Score(start + self._weigh(question, passage), question, passage)
+        """The whole comment's score on each question, then each hinted sentence's on Critical7.
+
+        A sentence is weighed alone so that routine talk around a grave flaw cannot drown it.
+        """
+        for question in questions:
+            yield self._score(question, comment.whole)
+        for passage in comment.hinted_sentences():
+            yield self._score(Question.CRITICAL7, passage, handicap=_ALONE)
+
+    def _score(self, question: Question, passage: Passage, handicap: int = 0) -> Score:
+        start = self._weights[question].get(BIAS, 0) + _HEAD_START.get(question, 0) - handicap
+        return Score(start + self._weigh(question, passage), question, passage)
 
     def raised(self, comment: Comment, questions: Collection[Question]) -> Raised | None:
         """The concept that clears the bar by most, or a plain Critical7 one, with its weightiest sentence."""
+        if not comment.sentences:
+            return None
         bar = self._weights[BARS][comment.language]
 
         def rank(score: Score) -> tuple[bool, float]:

@@ -5,15 +5,18 @@ Reading a comment only predicts its fix. Rule 2 puts the fix that is really push
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from anu_watcher.model.finding import Finding, Reading
+from anu_watcher.model.paths import is_test
 from anu_watcher.model.reason import Code, Concern, Reason, Tier
 from anu_watcher.model.scope import Scope
 from anu_watcher.model.text import excerpt
 from anu_watcher.rules import secrets
+from anu_watcher.rules.cues import signs
 from anu_watcher.rules.cues.scorer import Question
 from anu_watcher.rules.diff import credentials
+from anu_watcher.rules.diff.contracts.audience import Base
 from anu_watcher.rules.diff.judge import Judge, Judgement
 from anu_watcher.rules.findings import other_files, proposals
 
@@ -21,10 +24,18 @@ _MAX_BLOCKS = 20
 _MICRO_SEVERITIES = ("high", "medium", "low")
 
 
+@dataclass(frozen=True)
+class Surroundings:
+    """What the repository adds to a finding. Each is None where there is none to ask."""
+
+    source: str | None = None  # the commented file
+    base: Base | None = None
+
+
 def examine(
-    finding: Finding, reading: Reading, scope: Scope, source: str | None, judge: Judge, max_lines: int
+    finding: Finding, reading: Reading, scope: Scope, around: Surroundings, judge: Judge, max_lines: int
 ) -> Judgement:
-    """All that a finding's own text decides. `source` is the commented file, where there is a repository to ask."""
+    """All that a finding's own text decides."""
     path = finding.path
     found = secrets.find(finding.body)
     reading = _masked(reading, found)
@@ -36,9 +47,10 @@ def examine(
     if finding.edited_by:
         reasons.append(Reason(Code.EDITED, f"{finding.edited_by} edited the reviewer's comment", path, "edited"))
     reasons += _prose_reasons(path, reading, scope, judge)
+    reasons += _command_reasons(path, proposals.mentioned_commands(reading, around.source), judge)
 
-    code = _judge_code(finding, reading, source, judge, max_lines)
-    if source is None:
+    code = _judge_code(finding, reading, around, judge, max_lines)
+    if around.source is None:
         # With no repository an import cannot be told from a new dependency, and most imports are not one.
         if_new = {name: reason for name, reason in code.if_new.items() if reason.code == Code.CREDENTIAL}
     else:
@@ -87,17 +99,26 @@ def _prose_reasons(path: str, reading: Reading, scope: Scope, judge: Judge) -> l
     return decided
 
 
-def _judge_code(finding: Finding, reading: Reading, source: str | None, judge: Judge, max_lines: int) -> Judgement:
+def _command_reasons(path: str, commands: list[str], judge: Judge) -> list[Reason]:
+    if not commands:
+        return []
+    to_test = is_test(path)
+    concepts = [(name, concept) for name, concept in judge.cues.concepts if concept.applies(to_test)]
+    lines = signs.Lines([signs.Line(command, [command]) for command in commands])
+    return [_as_mention(reason) for reason in signs.reasons(concepts, path, old=signs.Lines([]), new=lines)]
+
+
+def _judge_code(finding: Finding, reading: Reading, around: Surroundings, judge: Judge, max_lines: int) -> Judgement:
     if len(reading.suggestions) + len(reading.patches) + len(reading.code) > _MAX_BLOCKS:
         detail = f"the comment has more than {_MAX_BLOCKS} blocks of code"
         return Judgement([Reason(Code.SCOPE, detail, finding.path, Concern.SIZE)])
     whole = Judgement()
-    for edit in proposals.proposed(finding, reading, source):
-        judged = judge.edits([edit], max_lines)
+    for edit in proposals.proposed(finding, reading, around.source):
+        judged = judge.edits([edit], max_lines, around.base)
         whole.reasons += judged.reasons
         whole.if_new |= judged.if_new
-    for edit in proposals.mentioned(finding, reading, source):
-        judged = judge.edits([edit], max_lines)
+    for edit in proposals.mentioned_blocks(finding, reading, around.source):
+        judged = judge.edits([edit], max_lines, around.base)
         whole.reasons += map(_as_mention, judged.reasons)
         whole.if_new = {name: _as_mention(reason) for name, reason in judged.if_new.items()} | whole.if_new
     return whole

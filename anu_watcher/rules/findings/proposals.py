@@ -18,20 +18,29 @@ def has_suggestion(reading: Reading) -> bool:
 def proposed(finding: Finding, reading: Reading, source: str | None) -> Iterator[Edit]:
     """The edits that the reviewer wrote out, as suggestions or diffs."""
     for suggestion in reading.suggestions:
-        yield _in_place(finding, suggestion, source) or _unplaced(finding.path, suggestion, source)
+        if source is not None or not _repeats_a_diff(suggestion, reading):
+            yield _in_place(finding, suggestion, source) or _unplaced(finding.path, suggestion, source)
     for removed, added in reading.patches:
         size = len(removed.splitlines()) + len(added.splitlines())
         yield Edit(Change(finding.path, lines=size), removed, added, fragment=True)
 
 
-def mentioned(finding: Finding, reading: Reading, source: str | None) -> Iterator[Edit]:
-    """Other blocks of code, and commands in the prose. Each may be a proposal, a quote or a warning."""
-    for block in reading.code:
-        yield _unplaced(finding.path, block, source)
+def mentioned_blocks(finding: Finding, reading: Reading, source: str | None) -> list[Edit]:
+    """The other blocks of code. Each may be a proposal, a quote or a warning."""
+    return [_unplaced(finding.path, block, source) for block in reading.code]
+
+
+def mentioned_commands(reading: Reading, source: str | None) -> list[str]:
+    """What the prose has in backticks, unless it is a lone name or a quote of the file."""
     spans = _CODE_SPAN.findall(reading.prose)
-    commands = [span for span in spans if _MORE_THAN_A_NAME.search(span) and span not in (source or "")]
-    if commands:
-        yield Edit(Change(finding.path), "", "\n".join(commands), fragment=True)
+    return [span for span in spans if _MORE_THAN_A_NAME.search(span) and span not in (source or "")]
+
+
+def _repeats_a_diff(suggestion: str, reading: Reading) -> bool:
+    """Some bots give one fix twice: as a diff, and as a suggestion that also holds the unchanged lines."""
+    lines = {line.strip() for line in suggestion.splitlines()}
+    additions = ({line.strip() for line in added.splitlines()} for _, added in reading.patches)
+    return any(added and added <= lines for added in additions)
 
 
 def _in_place(finding: Finding, suggestion: str, source: str | None) -> Edit | None:
