@@ -14,7 +14,7 @@ from anu_watcher.sources.classification import Classifier
 from benchmarks.measure import BIN, command, medians, report
 from tests.support.sandbox import ROOT, gemini
 from training.examples import REAL, real_examples, shipped_cue_files, written_examples
-from training.validation import cross_validate, tally, verdicts
+from training.validation import cross_validate, tally, tally_other_files, trials
 
 UNSEEN = ROOT / "fixtures/unseen.jsonl"
 ORIGINS = {REAL: "cross-validated", "ko": "Korean", "ja": "Japanese", "zh": "Chinese"}
@@ -31,27 +31,29 @@ FILES_LEFT_OUT = {
 }
 
 
-def show(title, results):
-    for name, (right, total) in tally(results).items():
+def show(title, counts):
+    for name, (right, total) in counts.items():
         report(f"{title}: {name} ({right} of {total})", round(100 * right / total, 1), unit="%")
 
 
-def of_origin(results, origin):
-    return [(example, is_stopped) for example, is_stopped in results if example.origin == origin]
+def of_origin(found, origin):
+    return [trial for trial in found if trial.example.origin == origin]
 
 
 def accuracy(file):
     examples = real_examples(file)
-    show(f"{file.name}, as shipped", verdicts(Classifier.of(Config()), examples))
+    show(f"{file.name}, shipped weights", tally(trials(Classifier.of(Config()), examples)))
     if not any(example.group for example in examples):
         return
+    print("  (Those figures mean nothing if the weights were fitted to this file. These do.)")
     try:
-        results = cross_validate(examples + written_examples(), shipped_cue_files())
+        found = cross_validate(examples + written_examples(), shipped_cue_files())
     except InputError as error:
         print(f"  skipped cross-validation: {error}")
         return
     for origin, title in ORIGINS.items():
-        show(title, of_origin(results, origin))
+        show(title, tally(of_origin(found, origin)))
+    show("one file expected", tally_other_files(of_origin(found, REAL)))
 
 
 def parts(file):
@@ -61,10 +63,10 @@ def parts(file):
     cue_files = shipped_cue_files()
     for title, is_kept in HINTS_KEPT.items():
         fewer = [with_hints(cue_file, is_kept) for cue_file in cue_files]
-        show(title, of_origin(cross_validate(real + written, fewer), REAL))
+        show(title, tally(of_origin(cross_validate(real + written, fewer), REAL)))
     for title, left_out in FILES_LEFT_OUT.items():
         fewer = [example for example in written if not re.match(left_out, example.group)]
-        show(title, of_origin(cross_validate(real + fewer, cue_files), REAL))
+        show(title, tally(of_origin(cross_validate(real + fewer, cue_files), REAL)))
 
 
 def with_hints(cue_file, is_kept):

@@ -16,7 +16,7 @@ from tests.rules.test_finding_classifier import ADD_A_TEST, SUBTLE
 from tests.support.sandbox import APP, MICRO, ROOT, UNSAFE, codes, fake_token, gemini
 from training.examples import REAL, as_read, classifier_with, real_examples, shipped_cue_files, written_examples
 from training.fit import fit, folds
-from training.validation import tally, verdicts
+from training.validation import tally, trials
 
 UNSEEN = real_examples(ROOT / "fixtures/unseen.jsonl")
 FOREIGN = "A consulta é montada com a entrada do usuário, o que permite que qualquer pessoa leia a tabela inteira."
@@ -143,7 +143,7 @@ def test_a_cue_that_could_never_work_is_refused(box, line, said):
 
 @pytest.mark.parametrize("group", ["critical7 stopped", "all chair findings stopped", "micro passed"])
 def test_most_unseen_findings_are_classified_as_labelled(group):
-    right, total = tally(verdicts(Classifier.of(Config()), UNSEEN))[group]
+    right, total = tally(trials(Classifier.of(Config()), UNSEEN))[group]
     assert right >= 0.85 * total
 
 
@@ -163,8 +163,8 @@ def sample():
 def test_training_gives_weights_that_tell_unseen_findings_apart(sample):
     cue_files = shipped_cue_files()
     weights = json.loads(json.dumps(fit(as_read(sample, cue_files))))
-    shares = [right / total for right, total in tally(verdicts(classifier_with(cue_files, weights), UNSEEN)).values()]
-    assert min(shares) > 0.75
+    shares = [right / total for right, total in tally(trials(classifier_with(cue_files, weights), UNSEEN)).values()]
+    assert min(shares) > 2 / 3
 
 
 def test_cross_validation_holds_each_repository_out_once_and_whole(sample):

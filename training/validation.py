@@ -1,8 +1,11 @@
 """Measures the whole classifier on findings that its weights and bars never saw."""
 
 from itertools import compress
+from typing import NamedTuple
 
-from training.examples import EVERYTHING, MICRO, as_read, classifier_with
+from anu_watcher.model.scope import Scope
+from anu_watcher.sources.classification import Classifier
+from training.examples import EVERYTHING, MICRO, Example, as_read, classifier_with
 from training.fit import fit, folds
 
 FOLDS = 5
@@ -11,28 +14,51 @@ GROUPS = {
     "all chair findings stopped": lambda label: label not in (MICRO, "other_file"),
     "micro passed": lambda label: label == MICRO,
 }
+OTHER_FILE_GROUPS = {
+    "other_file stopped": lambda label: label == "other_file",
+    "micro passed": lambda label: label == MICRO,
+}
 
 
-def verdicts(classifier, examples):
-    """Each example, with whether it goes to the chair when every file is expected."""
-    return [(example, bool(classifier.all_reasons(example.finding, EVERYTHING))) for example in examples]
+class Trial(NamedTuple):
+    example: Example
+    classifier: Classifier
+
+    def is_stopped(self, scope):
+        return bool(self.classifier.all_reasons(self.example.finding, scope))
+
+
+def trials(classifier, examples):
+    return [Trial(example, classifier) for example in examples]
 
 
 def cross_validate(examples, cue_files):
-    """Like `verdicts`, but each example is classified after training without its group."""
+    """A trial for each example, by a classifier that was trained without its group."""
     examples = as_read(examples, cue_files)
-    results = []
+    found = []
     for held_out in folds(examples, FOLDS):
         weights = fit(list(compress(examples, ~held_out)))
-        results += verdicts(classifier_with(cue_files, weights), compress(examples, held_out))
-    return results
+        found += trials(classifier_with(cue_files, weights), compress(examples, held_out))
+    return found
 
 
-def tally(results):
-    """For each group of labels that occurs: how many were classified as labelled, and how many there are."""
+def tally(trials):
+    """For each group of labels: how many were classified as labelled, of how many. Every file is expected."""
+    return _count([(trial.example.label, trial.is_stopped(EVERYTHING)) for trial in trials], GROUPS)
+
+
+def tally_other_files(trials):
+    """The same where only the commented file is expected, for the two labels that this bears on."""
+    verdicts = [
+        (trial.example.label, trial.is_stopped(Scope(expected=(trial.example.finding.path,)))) for trial in trials
+    ]
+    return _count(verdicts, OTHER_FILE_GROUPS)
+
+
+def _count(verdicts, groups):
     counts = {}
-    for name, belongs in GROUPS.items():
-        right = [is_stopped == (example.label != MICRO) for example, is_stopped in results if belongs(example.label)]
+    for name, belongs in groups.items():
+        right = [is_stopped == (label != MICRO) for label, is_stopped in verdicts if belongs(label)]
         if right:
             counts[name] = (sum(right), len(right))
     return counts
