@@ -21,7 +21,7 @@ ROUTINE = (
     "private helper. The timer is never cleared on unmount. The log message is misleading. Compile the regex once."
 )
 FIXTURES = real_examples(ROOT / "fixtures/findings.jsonl")
-KNOWN_MISSES = {"f010": "a new column, asked for in Korean", "f053": "a stored format, changed in plain words"}
+KNOWN_MISSES = {"f053": "a stored format, changed in plain words"}
 
 
 @cache
