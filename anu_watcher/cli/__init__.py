@@ -1,5 +1,7 @@
 """The command line. Commands load only when they run, and this is the one place where errors become exit statuses."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -126,4 +128,5 @@ Completion:  eval "$(_ANU_WATCHER_COMPLETE=bash_source anu-watcher)"
 def main(config: Path | None) -> None:
     """Answers the mechanical questions about coding agents' pull requests."""
     forget_calling_repository()
+    atexit.register(gc.freeze)  # spares the interpreter a last collection, a tenth of a short command
     _let_hooks_call_us(config)

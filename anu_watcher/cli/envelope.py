@@ -9,10 +9,10 @@ from typing import Any
 
 import click
 
-from anu_watcher.cli.settings import config_if_any, required_folders
+from anu_watcher.cli.settings import guard_settings_if_any, required_folders
 from anu_watcher.cli.terminal import OBJECTS, json_option, say, say_folded, say_json
 from anu_watcher.model.callback import FOLDER_FIELDS, LOCATION_FIELDS, NULLABLE_FIELDS, Callback, parse_callback
-from anu_watcher.model.config import Config, Folders
+from anu_watcher.model.config import Folders, GuardSettings
 from anu_watcher.model.errors import InputError
 from anu_watcher.model.handoff import Assignment
 from anu_watcher.model.text import to_json
@@ -129,13 +129,13 @@ def check(file: Path, as_json: bool) -> None:
     from anu_watcher.rules.location.decide import decide
     from anu_watcher.rules.location.state import LastCallback
 
-    config = config_if_any()
+    config = guard_settings_if_any()
     last = LastCallback(parse_callback(parse_json(read_named(file), file), file))
     if config and (known := find_handoff(config, last.received.callback.task_id)):
         worktree = real_path(known.assignment.target_worktree, config.workspace)
         facts = gather_location(config, last, worktree, known.assignment.branch)
     else:
-        facts = gather_location(config or Config(), last, None, None)
+        facts = gather_location(config or GuardSettings(), last, None, None)
     outcome = decide(facts, last)
     verdicts = [outcome.acceptance] if outcome.acceptance else outcome.objections
     if as_json:

@@ -1,6 +1,5 @@
 """`preflight`. It runs on every push, so it imports as little as it can."""
 
-import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -76,7 +75,6 @@ def preflight(
         _say_artifacts(patterns, cleanup)
     elif is_clean and not remote:
         say("Clean of work artifacts, which is Rule 3 alone. For whether the push would be accepted: anu-watcher check")
-    gc.freeze()  # spares the interpreter a last collection, a tenth of the whole run
     sys.exit(OBJECTS if patterns else 0)
 
 

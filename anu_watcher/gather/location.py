@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from anu_watcher.model.callback import EVIDENCE_FIELDS, FOLDER_FIELDS, NULLABLE_FIELDS, Callback
-from anu_watcher.model.config import Config
+from anu_watcher.model.config import GuardSettings
 from anu_watcher.model.errors import Unavailable
 from anu_watcher.rules.location.facts import Checkout, LocationFacts
 from anu_watcher.rules.location.state import LastCallback
@@ -16,7 +16,7 @@ _ADVICE = "Let the watcher's account read it"
 
 
 def gather_location(
-    config: Config, last: LastCallback | None, worktree: str | None, branch: str | None, is_in_use: bool = False
+    config: GuardSettings, last: LastCallback | None, worktree: str | None, branch: str | None, is_in_use: bool = False
 ) -> LocationFacts:
     """`worktree` and `branch` are the handoff's, if there is one. While it `is_in_use`, the worktree is checked too."""
     facts = LocationFacts(worktree, branch, checkout_at(worktree) if worktree and is_in_use else None)
@@ -42,7 +42,7 @@ def evidence_paths(callback: Callback) -> dict[str, str]:
     return paths
 
 
-def volatile_roots(config: Config) -> tuple[str, ...]:
+def volatile_roots(config: GuardSettings) -> tuple[str, ...]:
     return tuple(map(os.path.realpath, config.location.volatile_roots))
 
 
@@ -58,7 +58,7 @@ def checkout_at(folder: str) -> Checkout:
     return Checkout(folder, exists=True)
 
 
-def _with_checkout(facts: LocationFacts, callback: Callback, config: Config) -> LocationFacts:
+def _with_checkout(facts: LocationFacts, callback: Callback, config: GuardSettings) -> LocationFacts:
     """Adds git's view of the folder that the callback names, or else of the handoff's."""
     folder = facts.paths.get("target_worktree", facts.worktree)
     if not folder:
@@ -77,7 +77,7 @@ def _with_checkout(facts: LocationFacts, callback: Callback, config: Config) -> 
     return facts
 
 
-def _is_stray(path: Path, worktree: Worktree, config: Config) -> bool:
+def _is_stray(path: Path, worktree: Worktree, config: GuardSettings) -> bool:
     """Whether it lies in the worktree, and neither a commit nor the watcher's own workspace keeps it."""
     if not path.is_relative_to(worktree.top) or config.workspace.resolve().is_relative_to(worktree.top):
         return False

@@ -8,8 +8,8 @@ from anu_watcher.model.text import excerpt, printable, shell_word
 from anu_watcher.model.verdict import FIX_ORDERS, Kind
 
 _NOT_ALLOWED = (
-    "Not allowed, unless a step above says that the chair approved it: other files; a change to what outside callers or "
-    "stored data see; a new dependency, credential or permission; weaker tests or checks; a rebase, an amend or a "
+    "Not allowed, unless a step above says that the chair approved it: other files; a change to what outside callers "
+    "or stored data see; a new dependency, credential or permission; weaker tests or checks; a rebase, an amend or a "
     "force push; notes or evidence in a commit."
 )
 
@@ -50,7 +50,7 @@ def _fix_finding(marker: Marker, where: Location) -> Iterator[str]:
         yield f"For that finding alone, {marker['reasons'][0]['detail']}."
     if details["origin"] == "file":
         folder = f"{where['artifact_root']}/findings/"
-        yield f'After the push, resolve finding {finding}: set "resolved": true on it in {folder}, if you can write there.'
+        yield f'After the push, resolve finding {finding}: set "resolved": true in {folder}, if you may write there.'
     elif details["origin"] == "thread" and details.get("resolve"):
         yield f"After the push, resolve its thread: {details['resolve']}"
     else:
