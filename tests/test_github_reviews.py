@@ -74,6 +74,7 @@ NO_VERDICT = {
     "a reply's empty review": lambda pr: pr.review(""),
     "a dismissed review": lambda pr: pr.review(state="DISMISSED"),
     "a quota notice": lambda pr: pr.review(QUOTA),
+    "a refusal in new words": lambda pr: pr.review("Sorry, this change is beyond me. " + "Upgrade. " * 60, SOURCERY),
     "another cursor automation": lambda pr: pr.review("Approved: the risk is small.", CURSOR),
     "cursor's security review": lambda pr: pr.thread("**Agentic Security Review**\nSeverity: HIGH", author=CURSOR),
     "a stale bugbot review": lambda pr: pr.review("<!-- BUGBOT_REVIEW_STALE -->\nStale.", CURSOR),
@@ -424,3 +425,22 @@ def test_a_draft_is_no_thread(github, pr):
 def test_an_outdated_thread_keeps_its_original_line(github, pr):
     pr.thread(MINOR)["line"] = None
     assert github.pull().findings[0].lines == (6, 6)
+
+
+def test_an_old_thread_does_not_stand_for_a_new_finding_in_a_summary(github, pr):
+    pr.resolve(pr.thread(bots.qodo_finding(), author=QODO))
+    pr.comment(qodo_summary("1-2", "The total can overflow"), QODO)
+    assert len(github.pull().unread_reviews) == 1
+
+
+def test_an_overview_that_tallies_and_links_its_threads_is_not_unread(github, pr):
+    high = bots.icon("dot", "High severity")
+    listing = fold("Open (1)", f"- {high} [{TITLE}](#discussion_r1) · New")
+    review = pr.review(f"### Changes recommended\n\n**Findings:** 1 {high}\n\n{listing}", COPILOT)
+    pr.thread(TEXT, author=COPILOT, review=review)
+    assert github.pull().unread_reviews == ()
+
+
+def test_a_heading_inside_a_counted_fold_is_not_counted_again(github, pr):
+    pr.review(bots.copilot_suppressed().replace("**app.py", "**Previously missed (1)**\n\n**app.py"), COPILOT)
+    assert github.pull().unread_reviews == ()

@@ -35,6 +35,7 @@ class Format:
     announces: re.Pattern[str] = _NOTHING  # words that count the findings; several counts on one line add up
     has_findings: re.Pattern[str] = _NOTHING  # words that say that there are some
     summary_mark: re.Pattern[str] = _NOTHING  # of the one comment that it edits in place
+    listed_title: re.Pattern[str] = _NOTHING  # a fold's summary that names an open finding
     repeats_findings: bool = False  # its summaries list findings that have threads
     writes_description: bool = False  # its summary may be part of the PR's description
     clean_check: re.Pattern[str] = _NOTHING  # the title of its check run, where that may be its only clean verdict
@@ -113,6 +114,7 @@ FORMATS = {
         boilerplate_folds=_any_of("agent prompt"),
         announces=_any_of(r"\b(?:bugs|rule violations|requirement gaps) (\d+)"),
         summary_mark=_any_of("Code Review by Qodo"),
+        listed_title=_any_of(r"\d+\\?\.\s+([^<~\s][^<]*)"),
         repeats_findings=True,
     ),
     "sourcery": Format(

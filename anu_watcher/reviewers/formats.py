@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from anu_watcher.model.finding import Reading
 from anu_watcher.reviewers.bots import FORMATS, Format
 from anu_watcher.reviewers.labels import MARKED_CRITICAL, SEVERITIES, Label, read_label, worst
-from anu_watcher.reviewers.markdown import Block, blocks, plain
+from anu_watcher.reviewers.markdown import Block, blocks, plain, words
 
 _TELLTALES = {
     "gemini": re.compile(r"codereviewagent/"),
@@ -56,6 +56,11 @@ def read(body: str, format_name: str, stated_severity: str | None = None) -> Rea
     )
 
 
+def title_of(prose: str) -> str:
+    """The words of its first paragraph, without any number in front."""
+    return words(prose.partition("\n")[0]).lstrip("0123456789 ")
+
+
 def without_boilerplate_spans(body: str, form: Format) -> str:
     """A span that is never ended stays."""
     for start, end in form.boilerplate_spans:
@@ -81,9 +86,11 @@ def _labels_and_prose(content: Sequence[Block], form: Format) -> tuple[list[Labe
             label = read_label(line, form, is_first)
             labels.append(label)
             kept.append(label.rest)
-            is_first = is_first and not plain(label.rest)
+            is_first = is_first and not label.rest[:1].isalnum() and not plain(label.rest)
+        if block.kind != "text":
+            continue
         text = plain("\n".join(kept))
-        if block.kind == "text" and text and not form.boilerplate_lines.match(text):
+        if text and not form.boilerplate_lines.match(text):
             paragraphs.append(text)
     return labels, paragraphs
 

@@ -34,6 +34,7 @@ _LEAD = re.compile(r"[\W_]{0,12}?([^\W_][\w ]{0,24}?)(?: \(\w+\))?(?:[*_`]*+[:\]
 _BOLD_TAG = re.compile(r"</?(?:b|strong|em|i|code)>|\*\*")
 _ICON = re.compile(r"[\W_]{0,12}?(?:[🔴🟠🟡🟢🔵🟣🟤⚫⚪]|<picture|<img|!\[)")
 _WORDS_IN_A_LABEL = 5
+_MOST_WORDS_IN_LABELS = 12  # several may stand together without a separator
 _LONGEST_LABEL_LINE = 200
 
 
@@ -63,7 +64,7 @@ def read_label(line: str, form: Format, is_first: bool) -> Label:
     """`is_first` says that no prose comes before the line, so that a sentence's opening may be a label too."""
     if not is_first and not _may_hold_a_label(line, form):
         return Label(line)
-    text = plain(line.replace("><", "> <"))
+    text = _plain_start(line)
     label = _fields(line, text, form, is_first) or Label(line)
     if is_first and not label.severity:
         label = _with_opening(label, line, form)
@@ -72,6 +73,13 @@ def read_label(line: str, form: Format, is_first: bool) -> Label:
     if "![" in line or "<img" in line:
         label = _with_badges(label, line, text, is_first)
     return label
+
+
+def _plain_start(line: str) -> str:
+    """Labels come early, so the rest of a long line is left alone. Only links and tags can hide how early."""
+    if "<" in line or "](" in line:
+        return plain(line.replace("><", "> <"))
+    return plain(line[: 2 * _LONGEST_LABEL_LINE])
 
 
 def _may_hold_a_label(line: str, form: Format) -> bool:
@@ -92,7 +100,7 @@ def _fields(line: str, text: str, form: Format, is_first: bool) -> Label | None:
     others = {}
     for field in _SEPARATOR.split(text):
         said = words(field)
-        if _is_label(said, form):
+        if said.count(" ") < _MOST_WORDS_IN_LABELS and _is_label(said, form):
             known.append(said)
         elif said.count(" ") >= _WORDS_IN_A_LABEL:
             return None
@@ -131,10 +139,10 @@ def _is_label(said: str, form: Format) -> bool:
 
 def _with_opening(label: Label, line: str, form: Format) -> Label:
     """Adds what opens a title or a sentence: a coloured dot, `[P1]` or `Security:`."""
-    text = plain(_BOLD_TAG.sub("*", line))
+    text = _plain_start(_BOLD_TAG.sub("*", line))
     opening = _LEAD.match(text)
     said = words(opening[1]) if opening else ""
-    if not _is_label(said, form):
+    if said and not _is_label(said, form):
         said = ""
     dotted = [severity for dot, severity in form.dots.items() if dot in text[:8]]
     if not said and not dotted:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from markdown_it import MarkdownIt
 
 # Blocks are all that is needed, and inline parsing is most of the cost.
-_PARSER = MarkdownIt("commonmark").disable("inline")
+_PARSER = MarkdownIt("commonmark").disable(["inline", "text_join"])
 _CODE_SPAN = r"`[^`\n]{1,300}`"
 # A code span comes first, since it may only mention a tag.
 _STRUCTURE = re.compile(
@@ -64,6 +64,8 @@ def blocks(body: str) -> list[Block]:
 
 def _split_at_tags(content: str, line: int, folds: list[Fold]) -> list[Block]:
     """Also opens and closes `folds`."""
+    if "<" not in content:
+        return [Block("text", content, line, _innermost(folds))]
     found = []
     position = 0
     for tag in _STRUCTURE.finditer(content):

@@ -12,8 +12,10 @@ from anu_watcher.reviewers.places import Place, file_in, place_in
 
 _COUNTED = re.compile(r"\((\d{1,6})\)[\W_]{0,6}$")
 _SECTION = re.compile(r"(?:[a-z]+ ){0,6}(?:comments?|findings?|issues?|missed)(?: [a-z]+){0,6} \d+")
-_NOT_ACTIONABLE = re.compile(r"nitpick|duplicate|additional comments|resolved|addressed")
-_THREADED = re.compile(r"\b(?:open|new|inline) (?:comments?|findings?|issues?) \d")
+_NOT_ACTIONABLE = re.compile(r"nitpick|duplicate|additional comments|resolved|addressed|related|linked")
+_THREADLESS = re.compile(r"(?<!open )(?<!new )(?<!inline )comment|missed|outside")
+_LINK_TO_THREAD = "#discussion_r"
+_TALLY = re.compile(r"findings(?: \d+)+")  # of icons, as in "Findings: 2 (icon) · 1 (icon)"
 _QUOTING = re.compile(r"(?: {0,3}> ?)*")
 
 
@@ -24,14 +26,21 @@ class Section:
     title: str
     count: int
     fold: Fold | None  # it ends with this
+    heads_fold: bool
 
     @property
     def is_actionable(self) -> bool:
         return not _NOT_ACTIONABLE.search(self.title)
 
     @property
+    def counts_subheadings(self) -> bool:
+        """A fold's count includes what is under the headings inside it."""
+        return self.heads_fold and self.is_actionable
+
+    @property
     def lists_threads(self) -> bool:
-        return bool(_THREADED.search(self.title))
+        """Whether it may count findings that have threads."""
+        return not _THREADLESS.search(self.title)
 
 
 @dataclass(frozen=True)
@@ -48,6 +57,7 @@ class Contents:
     findings: list[Embedded] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
     stray_labels: list[Label] = field(default_factory=list)  # severities that belong to none of the findings
+    fold_summaries: list[str] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)  # the words of each line outside the findings
 
 
@@ -89,7 +99,7 @@ def read_contents(body: str, form: Format) -> Contents:
     starts, sections = _outline([line for line in lines if line.block.kind in ("text", "summary")])
     boundaries = sorted({*(start.first_line for start in starts), *sections, len(source)})
 
-    contents = Contents(sections=list(sections.values()))
+    contents = Contents(sections=list(dict.fromkeys(sections.values())))
     owners: dict[int, _Start] = {}
     for start in starts:
         end = boundaries[bisect_right(boundaries, start.line.number)]
@@ -98,6 +108,7 @@ def read_contents(body: str, form: Format) -> Contents:
         owners |= dict.fromkeys(range(start.first_line, end), start)
         contents.findings.append(Embedded(start.place, _text(start, source[start.line.number : end]), start.section))
     contents.stray_labels = _stray_labels([line for line in lines if line.number not in sections], owners, form)
+    contents.fold_summaries = [block.text.strip() for block in content if block.kind == "summary"]
     contents.lines = [words(line.text) for line in lines if line.block.kind != "code" and line.number not in owners]
     return contents
 
@@ -113,7 +124,9 @@ def _outline(lines: list[_Line]) -> tuple[list[_Start], dict[int, Section]]:
         if section and section.fold and section.fold not in line.block.folds:
             section = None
         if heading := _section_at(line):
-            section = sections[line.number] = heading
+            if not section or not section.counts_subheadings:
+                section = heading
+            sections[line.number] = section
         elif line.block.kind == "summary" and (file := file_in(line.text)):
             files[line.fold] = file
         elif place := place_in(line.text, _file_around(line, files)):
@@ -130,7 +143,9 @@ def _section_at(line: _Line) -> Section | None:
     if not counted or re.search(r"\w[./]\w", text):
         return None
     title = words(text)
-    return Section(title, int(counted[1]), line.fold) if _SECTION.fullmatch(title) else None
+    if not _SECTION.fullmatch(title):
+        return None
+    return Section(title, int(counted[1]), line.fold, heads_fold=line.block.kind == "summary")
 
 
 def _file_around(line: _Line, files: dict[Fold | None, str]) -> str | None:
@@ -170,8 +185,10 @@ def _stray_labels(lines: list[_Line], owners: dict[int, _Start], form: Format) -
 def _label_at(line: _Line, text: str, form: Format) -> Label:
     if line.block.kind == "code":
         return Label(text, "critical" if MARKED_CRITICAL.search(text) else None)
-    label = read_label(text, form, is_first=line.block.kind != "hidden")
+    if _LINK_TO_THREAD in text or ("<img" in text and _TALLY.fullmatch(words(text))):
+        return Label(text)
     if MARKED_CRITICAL.search(text):
         return Label(text, "critical")
+    label = read_label(text, form, is_first=line.block.kind != "hidden")
     # Footers and tables are short fields too, so only a named severity counts as an unknown one here.
     return label if label.severity or "severity" in (label.unknown or "") else Label(text)

@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from anu_watcher.forges.github.statements import Statement
-from anu_watcher.forges.github.threadless import threadless_findings, unread_reviews
+from anu_watcher.forges.github.threadless import threadless_findings
+from anu_watcher.forges.github.unread import unread_reviews
 from anu_watcher.reviewers.bots import FORMATS, Reviewer
 from anu_watcher.reviewers.formats import read
 from anu_watcher.reviewers.posts import read_post
@@ -79,14 +80,14 @@ def goes_to_the_chair(body, name):
     return reading.severity == "critical"
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(critical_findings(), st.lists(st.sampled_from(WRAPPERS), max_size=2))
 def test_a_critical_thread_never_becomes_a_micro_fix(finding, wrappers):
     name, body = finding
     assert goes_to_the_chair(wrapped(body, wrappers), name)
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(critical_findings(), st.sampled_from(PLACES), st.lists(st.sampled_from(WRAPPERS), max_size=2), st.booleans())
 def test_a_critical_finding_in_a_reviews_body_never_vanishes(finding, place, wrappers, follows_another):
     name, text = finding

@@ -69,7 +69,8 @@ def read_checks(
     failed = [run for run in ci if run.has_failed]
     outputs = outputs_of([run.id for run in failed if run.id])
 
-    reported = {STATUS_CONTEXT, *(run.name.lower() for run in runs if run in ci or run.state in _PASSED)}
+    reported = {STATUS_CONTEXT, *(run.name.lower() for run in ci)}
+    reported |= {run.name.lower() for run in runs if run.state in _PASSED}
     pending = [run.name for run in ci if run.is_running]
     pending += [f"{run.name} ({run.state.lower().replace('_', ' ')})" for run in ci if run.state in _NEEDS_A_NEW_RUN]
     pending += [name for name in _required(pull) if name.lower() not in reported]

@@ -9,10 +9,12 @@ from anu_watcher.forges.github.api import Json
 from anu_watcher.forges.github.checks import Run, latest_runs
 from anu_watcher.forges.github.nodes import login_of, reviewer_of, seconds
 from anu_watcher.forges.github.statements import Statement, read_statements
-from anu_watcher.forges.github.threadless import threadless_findings, unread_reviews
+from anu_watcher.forges.github.threadless import threadless_findings
 from anu_watcher.forges.github.threads import Thread, read_threads
+from anu_watcher.forges.github.unread import unread_reviews
 from anu_watcher.model.pull import Notice, Pull, Review
 from anu_watcher.reviewers.bots import Reviewer
+from anu_watcher.reviewers.notices import is_shutdown
 from anu_watcher.reviewers.roster import WORKFLOWS, Roster
 
 _NEVER = float("-inf")
@@ -62,7 +64,7 @@ class Participant:
         remark = self.last_remark
         if not remark or not remark.post.notice:
             return None
-        return Notice(self.reviewer.login, remark.post.notice, remark.post.is_shutdown)
+        return Notice(self.reviewer.login, remark.post.notice, is_shutdown(remark.post.notice))
 
     @property
     def has_shut_down(self) -> bool:

@@ -28,6 +28,10 @@ class Thread:
     def reading(self) -> Reading:
         return formats.read(self.finding.body, self.reviewer.format, self.finding.severity)
 
+    @cached_property
+    def title(self) -> str:
+        return formats.title_of(self.reading.prose)
+
     @property
     def asks_nothing(self) -> bool:
         return bool(self.reviewer.writes.asks_nothing.search(self.finding.body)) and not self.finding.edited_by
