@@ -3,10 +3,10 @@
 import pytest
 
 from anu_watcher.model.fix import FixContext
-from anu_watcher.sources.edits import MAX_JUDGED_BYTES, MAX_JUDGED_FILES, judge_fix
+from anu_watcher.sources.edits import MAX_JUDGED_BYTES, MAX_JUDGED_FILES, MAX_JUDGED_LINES, judge_fix
 from anu_watcher.system.git import Git
 from tests.support.diffs import JUDGE
-from tests.support.sandbox import Repo
+from tests.support.sandbox import APP, Repo
 
 BASE = {
     "lib.py": "LIMIT = 1\n",
@@ -66,10 +66,35 @@ def test_the_nearest_manifest_shows_an_application(concerns):
     assert concerns({"web/src/row.ts": "export const breadth = 1;\n"}) == []
 
 
-@pytest.mark.parametrize("content", [b"\0binary", "x\n" * MAX_JUDGED_BYTES], ids=["binary", "too large"])
+@pytest.mark.parametrize(
+    "content",
+    [b"\0binary", "x" * (MAX_JUDGED_BYTES + 1), "x\n" * (MAX_JUDGED_LINES + 1)],
+    ids=["binary", "too large", "too many lines"],
+)
 def test_a_file_that_was_not_read_says_so(concerns, content):
     assert concerns({"notes.txt": content}) == ["unread"]
 
 
 def test_a_file_past_the_most_that_are_read_says_so(concerns):
     assert concerns({f"docs/{number}.md": f"{number}\n" for number in range(MAX_JUDGED_FILES + 1)}) == ["unread"]
+
+
+FORMATTED = APP.replace("sum(items)", "sum(\n        items,\n    )") + "\n" * 50
+WITH_HELPER = APP.replace("sum(items)", "sum(helper(items))") + HELPER
+REQUESTED_TESTS = "".join(f"def test_{number}():\n    assert total([{number}]) == {number}\n" for number in range(21))
+
+
+@pytest.mark.parametrize(
+    "fix",
+    [
+        pytest.param({"app.py": FORMATTED}, id="a formatter's run"),
+        pytest.param({"app.py": WITH_HELPER}, id="a requested helper"),
+        pytest.param({"app.py": APP.replace("first", "head")}, id="a rename of the PR's own function"),
+        pytest.param({"tests/test_app.py": REQUESTED_TESTS}, id="42 lines of tests"),
+    ],
+)
+def test_an_everyday_fix_advances_the_head(box, task, fix):
+    task.amend(expected_files=["app.py", "tests/"])
+    task.push(fix)
+    box.once()
+    assert task.authorities == ["EXCEPTIONAL_OWNER_TRIGGER"]

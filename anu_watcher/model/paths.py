@@ -10,7 +10,7 @@ from anu_watcher.model.text import nfc
 
 _MOST_IN_A_GLOB = {"{": 3, ",": 20, "*": 12}
 _TEST = re.compile(
-    r"(^|/)(tests?|__tests__|__mocks__|spec|e2e|evals?|testing|testdata|androidTest|[\w.]+[._-][Tt]ests?)/"
+    r"(^|/)(tests?|__tests__|__mocks__|spec|e2e|testing|testdata|androidTest|[\w.]+[._-][Tt]ests?)/"
     r"|(^|/)(test_[^/]*|conftest\.py|tests\.(py|rs))$"
     r"|([._-](tests?|spec)|Tests?)\.\w+$|\.bats$"
 )

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -16,7 +16,9 @@ from anu_watcher.system.files import MIB
 from anu_watcher.system.git import Git
 
 MAX_JUDGED_FILES = 200
-MAX_JUDGED_BYTES = 2 * MIB
+MAX_JUDGED_LINES = 50_000  # changed, in all files together
+MAX_JUDGED_BYTES = 2 * MIB  # in one version of a file
+_MAX_BYTES_IN_ALL = 16 * MIB
 _MAX_LINE = 2000
 
 
@@ -56,7 +58,7 @@ def with_text(git: Git, changes: Sequence[Change]) -> list[Edit]:
     """Each change with both its versions. What is too large or too many to read comes back marked like a binary."""
     texts: dict[str, str | None] = {}
     blobs = []
-    for change in filter(_is_text, changes[:MAX_JUDGED_FILES]):
+    for change in _readable(changes):
         for mode, blob in ((change.old_mode, change.old_blob), (change.new_mode, change.new_blob)):
             if mode == ABSENT:
                 texts[blob] = ""
@@ -83,8 +85,8 @@ def in_use(git: Git, commit: str, names: Collection[str]) -> set[str]:
     """Which of these credentials and packages the commit's code already uses, or holds as modules of its own."""
     if not names:
         return set()
-    patterns = [word for name in sorted(names) for word in ("-e", name)]
-    found = git.ask("grep", "-I", "-z", "-i", "-w", "-F", "--max-count=20", *patterns, commit, fine=(0, 1)).text
+    flags = ("-I", "-z", "-i", "-w", "-F", "--max-count=20", "-f", "-")
+    found = git.ask("grep", *flags, commit, fine=(0, 1), stdin="\n".join(sorted(names))).text
     unused = set(names)
     for row in found.split("\n"):
         path, _, line = row.removeprefix(f"{commit}:").partition("\0")
@@ -104,8 +106,13 @@ def _own_modules(paths: Sequence[str], names: Collection[str]) -> set[str]:
     return {name for name in names if name in modules and not credentials.is_name(name)}
 
 
-def _is_text(change: Change) -> bool:
-    return change.lines is not None and SUBMODULE not in (change.old_mode, change.new_mode)
+def _readable(changes: Sequence[Change]) -> Iterator[Change]:
+    """The text files that fit within the limits on files and on lines."""
+    room = MAX_JUDGED_LINES
+    for change in changes[:MAX_JUDGED_FILES]:
+        if change.lines is not None and change.lines <= room and SUBMODULE not in (change.old_mode, change.new_mode):
+            room -= change.lines
+            yield change
 
 
 def _text_at(git: Git, commit: str, path: str) -> str | None:
@@ -132,7 +139,7 @@ def _contents(git: Git, names: Sequence[str]) -> list[str | None]:
             position = start
             continue
         end = start + int(header[2])
-        is_readable = header[1] == b"blob" and end - start <= MAX_JUDGED_BYTES
+        is_readable = header[1] == b"blob" and end - start <= MAX_JUDGED_BYTES and end <= _MAX_BYTES_IN_ALL
         texts.append(to_text(output[start:end]) if is_readable else None)
         position = end + 1
     return texts

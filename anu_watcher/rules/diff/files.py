@@ -21,6 +21,7 @@ def _entry_reasons(change: Change) -> Iterator[Reason]:
     modes = {change.old_mode, change.new_mode} - {ABSENT}
     if change.deleted:
         yield Reason(Code.SCOPE, f"{path} is deleted", path, "deleted_file")
+        return
     if not modes <= {REGULAR, EXECUTABLE}:
         yield Reason(Code.SCOPE, f"{path} is a link or a submodule", path, Concern.UNREAD)
         return

@@ -17,7 +17,7 @@ from anu_watcher.rules.diff.contracts import declarations, settings, surface
 from anu_watcher.rules.diff.contracts.audience import Audience, Base, audience
 from anu_watcher.rules.diff.contracts.offers import FEATURES, IMPORTED, Kind, Offer
 from anu_watcher.rules.diff.reading.file_diff import FileDiff, Version
-from anu_watcher.rules.diff.reading.statements import Statement, walk
+from anu_watcher.rules.diff.reading.statements import VISIBILITIES, Statement, walk
 
 _STORED = frozenset({Kind.KEY, Kind.SETTING, Kind.FIELD})
 _MOVES_FREELY = frozenset({Kind.FLAG, Kind.ROUTE, Kind.FIELD, Kind.RESPONSE, Kind.VARIABLE})
@@ -55,7 +55,7 @@ class _File:
         self.diff = diff
         self._base = base
         removed, added = diff.source
-        if any(each.text in ("private", "protected", "public") for each in (*removed, *added)):
+        if any(each.text in VISIBILITIES for each in (*removed, *added)):
             # In Ruby that one word changes what every method below it offers.
             removed = list(walk(diff.old.statements))
             added = list(walk(diff.new.statements))

@@ -103,14 +103,9 @@ def _typed_parameter(text: str) -> str:
 
 
 def _ruby_is_public(statement: Statement, _: str) -> bool:
-    siblings = statement.parent.children if statement.parent else [statement]
-    visibility = "public"
-    for sibling in siblings:
-        if sibling is statement:
-            break
-        if sibling.span[0] == sibling.span[1] and sibling.text in ("private", "protected", "public"):
-            visibility = sibling.text
-    return visibility == "public" or statement.text.startswith(("def self.", "class ", "module "))
+    if not statement.parent or statement.text.startswith(("def self.", "class ", "module ")):
+        return True
+    return statement not in statement.parent.private_children
 
 
 def _ruby_parameter(text: str) -> str:

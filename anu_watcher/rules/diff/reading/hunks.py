@@ -9,7 +9,6 @@ from anu_watcher.rules.diff.reading.statements import Statement
 
 T = TypeVar("T")
 _MAX_PAIRS = 250_000  # aligning takes quadratic time, so longer runs are compared without regard to order
-_MAX_DESCENT = 30
 
 
 class Hunk(NamedTuple):
@@ -26,11 +25,11 @@ class _Mark(NamedTuple):
     is_end: bool
 
 
-def compare(old: Sequence[Statement], new: Sequence[Statement], depth: int = 0) -> Iterator[Hunk]:
+def compare(old: Sequence[Statement], new: Sequence[Statement]) -> Iterator[Hunk]:
     for removed, added in _gaps(old, new, lambda statement: statement.source):
-        if depth < _MAX_DESCENT and [each.key for each in removed] == [each.key for each in added]:
+        if [each.key for each in removed] == [each.key for each in added]:
             for before, after in zip(removed, added, strict=True):
-                yield from compare(before.children, after.children, depth + 1)
+                yield from compare(before.children, after.children)
         else:
             yield from _compare_flat(removed, added)
 

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from anu_watcher.rules.diff.reading.languages import Language
-from anu_watcher.rules.diff.reading.statements import Statement
+from anu_watcher.rules.diff.reading.statements import MAX_DEPTH, Statement
 from anu_watcher.rules.diff.reading.tokens import STRING, open_brackets
 
 _MAX_JOINED_LINES = 30
-_MAX_DEPTH = 100
 _LONE_DECORATOR = re.compile(r"@[\w.]+(?:\(.*\))?|#?\[[A-Za-z].*\]")
 _SECTION = re.compile(r"\[.+\]")
 
@@ -47,7 +46,7 @@ def statements(language: Language, text: str) -> list[Statement]:
     top: list[Statement] = []
     enclosing: list[_LineStatement] = []
     for row in _rows(language, _without_comments(language, text)):
-        while enclosing and (enclosing[-1].row.indent >= row.indent or len(enclosing) > _MAX_DEPTH):
+        while enclosing and (enclosing[-1].row.indent >= row.indent or len(enclosing) > MAX_DEPTH):
             enclosing.pop()
         parent = enclosing[-1] if enclosing else None
         statement = _LineStatement(language, parent, row)

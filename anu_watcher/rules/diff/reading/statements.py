@@ -9,6 +9,9 @@ from anu_watcher.rules.diff.reading.languages import Language
 from anu_watcher.rules.diff.reading.messages import without_messages
 from anu_watcher.rules.diff.reading.tokens import bracketed, unformatted
 
+MAX_DEPTH = 50  # what is nested deeper is read as part of the statement around it
+VISIBILITIES = ("public", "protected", "private")
+
 _DECORATOR = re.compile(r"@(?!interface\b)[\w.]+ ?|#(?=\[)|(?=\[[A-Z])")
 _TEST_ATTRIBUTE = re.compile(r"#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?(?:rs)?test\b)")
 
@@ -19,6 +22,7 @@ class Statement(ABC):
     def __init__(self, language: Language, parent: "Statement | None", span: tuple[int, int]) -> None:
         self.language = language
         self.parent = parent
+        self.depth: int = parent.depth + 1 if parent else 0
         self.span = span  # its first and last line, counted from 1
 
     @property
@@ -68,6 +72,18 @@ class Statement(ABC):
         if self.language.name != "rust":
             return False
         return any(_TEST_ATTRIBUTE.search(each.decorators) for each in (self, *self.ancestors()))
+
+    @cached_property
+    def private_children(self) -> set["Statement"]:
+        """The nested statements that stand below Ruby's `private` or `protected`."""
+        private = set()
+        visibility = "public"
+        for child in self.children:
+            if child.text in VISIBILITIES:
+                visibility = child.text
+            elif visibility != "public":
+                private.add(child)
+        return private
 
     def ancestors(self) -> Iterator["Statement"]:
         """The innermost first."""

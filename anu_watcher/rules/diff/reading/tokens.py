@@ -37,7 +37,10 @@ def unformatted(text: str) -> str:
 
 
 def _with_double_quotes(token: str) -> str:
-    return f'"{token[1:-1]}"' if token[0] == "'" and len(token) > 1 else token
+    """Unless double quotes would insert a value, as they do in PHP and Ruby."""
+    if token[0] != "'" or len(token) == 1 or "$" in token or "#{" in token:
+        return token
+    return f'"{token[1:-1]}"'
 
 
 def _needless_brackets(found: list[str]) -> Iterator[int]:

@@ -9,7 +9,7 @@ import tree_sitter
 from tree_sitter import Node
 
 from anu_watcher.rules.diff.reading.languages import Language
-from anu_watcher.rules.diff.reading.statements import Statement
+from anu_watcher.rules.diff.reading.statements import MAX_DEPTH, Statement
 
 # The grammars' names for a node whose children are statements, and for one that is itself nested in a statement.
 _BLOCKS = frozenset(
@@ -166,7 +166,7 @@ class _TreeStatement(Statement):
         pending = list(self._nodes)
         for node in pending:
             for child, is_nested in _parts(node):
-                if is_nested or child.type in _COMMENTS:
+                if (is_nested and self.depth < MAX_DEPTH) or child.type in _COMMENTS:
                     found.append(child)
                 elif child.child_count:
                     pending.append(child)
