@@ -49,9 +49,10 @@ def tally(trials):
 
 def tally_other_files(trials):
     """The same where only the commented file is expected, for the two labels that this bears on."""
-    verdicts = [
-        (trial.example.label, trial.is_stopped(Scope(expected=(trial.example.finding.path,)))) for trial in trials
-    ]
+    verdicts = []
+    for trial in trials:
+        scope = Scope(expected=(trial.example.finding.path,))
+        verdicts.append((trial.example.label, trial.is_stopped(scope)))
     return _count(verdicts, OTHER_FILE_GROUPS)
 
 

@@ -8,6 +8,7 @@ _FILE_NAME = re.compile(
     r"|ya?ml|md|sql|s?css|html|xml|gradle|txt|lock|ini|cfg|proto|prisma|tf)(?![\w(])|\b(?:Dockerfile|Makefile|README)\b",
     re.ASCII,
 )
+# Most text names no file, and this is the quicker way to see it.
 _MAY_NAME_A_FILE = re.compile(r"\.[a-z]|Dockerfile|Makefile|README")
 _NOT_A_FILE = re.compile(
     r"(?i)(?:node|next|nuxt|vue|react|three|express|chart|d3|nest)\.js|(?:res|req|resp|response|request)\.json"
@@ -16,6 +17,8 @@ _NOT_A_FILE = re.compile(
 
 def other_files(text: str, own_path: str) -> list[str]:
     """Each name or path in the text, as written, that is not the commented file's."""
+    if not _MAY_NAME_A_FILE.search(text):
+        return []
     names = dict.fromkeys(_FILE_NAME.findall(text))
     return [name for name in names if not _is_own(name, own_path) and not _NOT_A_FILE.fullmatch(name)]
 
@@ -30,7 +33,6 @@ def as_words(text: str, own_path: str) -> str:
             return match[0]
         return " otherfile "
 
-    # Most sentences name no file, and this is the quicker way to see it.
     return _FILE_NAME.sub(word, text) if _MAY_NAME_A_FILE.search(text) else text
 
 
