@@ -19,6 +19,7 @@ from training.validation import cross_validate, tally, tally_other_files, trials
 UNSEEN = ROOT / "fixtures/unseen.jsonl"
 ORIGINS = {REAL: "cross-validated", "ko": "Korean", "ja": "Japanese", "zh": "Chinese"}
 HINTS_KEPT = {
+    "nothing left out": lambda strength, hint: True,
     "no hints": lambda strength, hint: False,
     "no weak hints": lambda strength, hint: strength != "weak",
     "no hints that use + > &": lambda strength, hint: not re.search("[+>&]", hint),

@@ -212,3 +212,11 @@ def test_renaming_a_function_that_the_base_offers_is_the_chairs(box):
 def test_a_new_credential_in_the_prose_is_named_with_its_tier(box):
     [reason] = reasons_in_repository(box, gemini("Fix the typo, as in `MAILER_API_KEY`."), {}, {"app.py": APP})
     assert (reason.concern, reason.tier) == ("MAILER_API_KEY", "NET_NEW")
+
+
+@pytest.mark.parametrize(("also_expected", "code"), [("tests/", "micro_fix"), ("docs/", "scope")])
+def test_the_daemon_orders_a_test_only_where_tests_are_expected(box, task, also_expected, code):
+    task.amend(expected_files=["app.py", also_expected])
+    box.once()
+    task.review(gemini(ADD_A_TEST))
+    assert [codes(marker) for marker in box.once()] == [{code}]

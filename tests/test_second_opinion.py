@@ -1,4 +1,4 @@
-"""The second opinion below the daemon. Scripts stand in for the models."""
+"""The second opinion. Scripts stand in for the models."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from anu_watcher.model.reason import Concern
 from anu_watcher.sources import second_opinion
 from anu_watcher.sources.second_opinion import about_finding, about_push, ask
 from anu_watcher.system.git import Git
-from tests.support.sandbox import APP, FIXED, fake_token
+from tests.support.sandbox import APP, FIXED, codes, fake_token
 
 FINDING = Finding("key", "f1", "file", "gemini", "app.py", "Off by one.", lines=(3, 5), severity="low")
 QUESTION = about_finding(FINDING)
@@ -205,3 +205,11 @@ def test_the_trial_asks_the_model(model):
 def test_the_trial_fails_without_the_program():
     with pytest.raises(Unavailable, match="No such file"):
         second_opinion.trial(FindingSettings(second_opinion="no-such-program"))
+
+
+def test_one_line_of_config_lets_a_model_stop_a_push(box, task, model):
+    program = model("claude", answer=f"```json\n{CHAIR}\n```")
+    box.configure(findings={"second_opinion": "claude"})
+    task.push({"app.py": FIXED})
+    assert [codes(marker) for marker in box.once()] == [{"second_opinion"}]
+    assert "+    return items[0] if items else None" in program.noted("input")
