@@ -17,6 +17,8 @@ FLASK = '@app.get("/users")\ndef _users():\n    return jsonify({"id": 1, "name":
 EXPRESS = 'router.get("/users", (req, res) => {\n  res.json({ id, name });\n});\n'
 FLAGS = 'def _parser():\n    parser.add_argument("--out")\n'
 PRIVATE_PACKAGE = {"package.json": '{"private": true}'}
+COMMAND = {"pyproject.toml": "[project.scripts]"}
+TWO_ROUTES = FLASK + FLASK.replace("users", "teams").replace("1", "2")
 LIBRARY = {"package.json": '{"main": "index.js"}'}
 
 BROKEN = [
@@ -45,6 +47,10 @@ BROKEN = [
     Case("a new flag", "cli.py", FLAGS, '"--out")\n', '"--out")\n    parser.add_argument("--fast")\n'),
     Case("a dropped response field in Python", "web.py", FLASK, ', "name": name', ""),
     Case("a dropped response field in an application", "web.js", EXPRESS, ", name", "", PRIVATE_PACKAGE),
+    Case("a field that another route keeps", "web.py", TWO_ROUTES, '"id": 1, "name": name', '"id": 1'),
+    Case("a library's new option", "src/row.ts", SCRIPT, "h: number", "h: number, unit?: string", LIBRARY),
+    Case("a renamed procedure", "a.ts", "router({ list: procedure.query(f) });\n", "list", "all", PRIVATE_PACKAGE),
+    Case("a dropped parameter in a command's module", "tool/sums.py", PYTHON, ", rounding", "", COMMAND),
     Case("a renamed variable", "a.py", 'def _f():\n    return os.getenv("APP_MODE")\n', "APP_MODE", "APP_KIND"),
 ]
 KEPT = [
@@ -63,8 +69,14 @@ KEPT = [
     Case("an internal Go package", "internal/text/text.go", GO, ", tabs int", ""),
     Case("a Rust command's function", "src/text.rs", RUST, ", tabs: usize", "", {"Cargo.toml": "", "src/main.rs": ""}),
     Case("an Android app's method", "src/Text.java", JAVA, ", int tabs", "", {"build.gradle": "android.application"}),
+    Case("a command's own type", "tool/row.py", "class Row:\n    size: int\n", "size", "width", COMMAND),
     Case("a clap flag's help", "src/main.rs", CLAP, "Says more", "Says much more"),
     Case("a linter's setting", ".eslintrc.json", '{\n  "root": true\n}\n', "root", "strictly"),
+]
+STORED = [
+    Case("serde", "src/main.rs", "#[derive(Serialize)]\nstruct Row {\n    size: u8,\n}\n", "size", "width"),
+    Case("zod", "a.ts", "const Row = z.object({ size: z.number() });\n", "size", "width", PRIVATE_PACKAGE),
+    Case("Prisma", "schema.prisma", "model Row {\n  size Int\n}\n", "Int", "String"),
 ]
 DEPENDENCIES = [
     Case("gemspec", "a.gemspec", 'Spec.new do |s|\n  s.name = "a"\nend\n', "end", '  s.add_dependency "rack"\nend'),
@@ -78,6 +90,11 @@ DEPENDENCIES = [
 @pytest.mark.parametrize("case", BROKEN, ids=name_of)
 def test_a_changed_contract_is_refused(case):
     assert case.concerns == {("contract", "public_interface")}
+
+
+@pytest.mark.parametrize("case", STORED, ids=name_of)
+def test_a_changed_stored_format_is_refused(case):
+    assert case.concerns == {("contract", "stored_format")}
 
 
 @pytest.mark.parametrize("case", KEPT, ids=name_of)

@@ -40,6 +40,9 @@ READABLE = [
     Case("new Python syntax", "a.py", PYTHON, "def _total(", "type Row = list[int]\n\n\ndef _total[T]("),
     Case("nested quotes", "a.py", PYTHON, "len(items)", 'f"{items["a"]}"'),
     Case("a lagging grammar, far from the edit", "a.go", LAGGING, "return 1", "return 2"),
+    Case("Go's new with a value", "a.go", "package a\n\nvar b = 1\n", "1", "new(int32(3))"),
+    Case("a module's type in TypeScript", "a.ts", "load();\n", "load", "load<typeof import('node:fs')>"),
+    Case("brackets in a shell default", "a.sh", "true\n", "true", 'echo "a${b:+ ($b)}"'),
     Case("JSON with comments", "tsconfig.json", '{\n  // Why.\n  "target": "es5",\n}\n', "es5", "es6"),
     Case("a chart's template", "templates/a.yaml", "{{- if .On }}\nname: a\n{{- end }}\n", ": a", ": b"),
     Case(

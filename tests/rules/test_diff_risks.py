@@ -20,6 +20,7 @@ RUST_TEST = (
     "fn f() {}\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn adds() {\n        assert_eq!(f(), 1);\n    }\n}\n"
 )
 NEW_TEST = "@pytest.mark.skipif(WINDOWS)\ndef test_link():\n    assert link()\n\n\ndef test_total"
+CHECKED = "def _grow(size):\n    if size < 0:\n        raise Bad\n    return size\n"
 MESSAGE = "def _check():\n    pass\n"
 
 RISKY = [
@@ -36,6 +37,7 @@ RISKY = [
     (ACCESS, Case("a mode grants more", "a.go", "package a\n\nconst filePerm = 0o600\n", "600", "644")),
     ("gate_bypass", Case("a lower coverage gate", "pyproject.toml", "[tool.coverage]\nfail_under = 95\n", "95", "85")),
     ("gate_bypass", Case("a lower Jest threshold", "package.json", JEST, "90", "70")),
+    ("gate_bypass", Case("a dropped check", "a.py", CHECKED, "    if size < 0:\n        raise Bad\n", "")),
     ("data_loss", Case("a shorter retention", "config.yaml", "logs:\n  retention_days: 90\n", "90", "7")),
     ("money_or_production", Case("another sum in billing", "billing.py", BILLING, "* rate", "+ rate")),
     ("money_or_production", Case("infrastructure", "db.tf", 'resource "db" "a" {\n  size = 8\n}\n', "8", "2")),
@@ -60,6 +62,8 @@ HARMLESS = [
     Case(
         "a new check in billing", "billing.py", BILLING, "    return", "    if rate < 0:\n        raise Bad\n    return"
     ),
+    Case("a stricter check in billing", "billing.py", CHECKED, "size < 0", "size < 0 or size > 9"),
+    Case("a script's own temporary folder", "a.sh", "tmp=$(mktemp -d)\n", "\n", '\nrm -rf "$tmp"\n'),
     Case("the same edit elsewhere", "shapes.py", BILLING, "* rate", "+ rate"),
 ]
 LONG_BILLING = BILLING + "\n" * 40 + "def _name():\n    return 'a'\n"

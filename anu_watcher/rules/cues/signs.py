@@ -1,14 +1,16 @@
-"""Finds concepts' signs in code. A sign counts when a change makes it more or less frequent, so mending a line that
-already has one passes."""
+"""Finds concepts' signs in code.
+
+A sign counts when a change makes it more or less frequent, so mending a line that already has one passes.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from anu_watcher.model.reason import Reason, Tier
+from anu_watcher.model.reason import Reason
 from anu_watcher.model.text import excerpt
-from anu_watcher.rules.cues.concepts import Concept, Sign
+from anu_watcher.rules.cues.concepts import Concept, Sign, reason_for
 
 _NOISE = str.maketrans(dict.fromkeys("\"'`{}") | dict.fromkeys("[](),\t", " "))
 _SHORT_ENOUGH_TO_QUOTE = 160
@@ -57,9 +59,9 @@ class Lines:
 def reasons(concepts: Sequence[tuple[str, Concept]], path: str, old: Lines, new: Lines) -> Iterator[Reason]:
     for name, concept in concepts:
         if quote := new.beyond(old, concept.added + concept.changed):
-            yield _reason(name, concept, path, f"adds “{quote}”")
+            yield reason_for(name, concept, path, f"adds “{quote}”")
         elif quote := old.beyond(new, concept.removed + concept.changed):
-            yield _reason(name, concept, path, f"removes “{quote}”")
+            yield reason_for(name, concept, path, f"removes “{quote}”")
 
 
 def _plain(code: str) -> str:
@@ -72,39 +74,3 @@ def _quote(line: Line, word: str) -> str:
     if len(whole) <= _SHORT_ENOUGH_TO_QUOTE:
         return whole
     return excerpt(next((part for part in line.written if word in _plain(part)), whole))
-
-
-def _reason(name: str, concept: Concept, path: str, what: str) -> Reason:
-    detail = f"{name.replace('_', ' ')}: {what}"
-    if concept.code == "credential":
-        return Reason(concept.code, f"NET_NEW {detail}", path, name, Tier.NET_NEW)
-    return Reason(concept.code, detail, path, name)
-
-
-class Code:
-    """Lines in lower case, without quotes and brackets: `run(["git", "push", "-f"])` reads as `run git push -f`."""
-
-    _NOISE = str.maketrans(dict.fromkeys("\"'`{}") | dict.fromkeys("[](),\t", " "))
-
-    def __init__(self, lines: Sequence[str]) -> None:
-        self._lines = [
-            (" ".join(line.lower().replace(":?}", "").translate(self._NOISE).split()), line) for line in lines
-        ]
-        self._text = "\n".join(plain for plain, _ in self._lines)
-
-    def beyond(self, other: "Code", signs: Sequence[Sign]) -> str | None:
-        """A line with a sign that the other side has less often."""
-        for sign in (sign for sign in signs if sign[0] in self._text):
-            spare = Counter(match for match, _ in other._matches(sign))
-            for match, line in self._matches(sign):
-                spare[match] -= 1
-                if spare[match] < 0:
-                    return line
-        return None
-
-    def _matches(self, sign: Sign) -> Iterator[tuple[str, str]]:
-        word, pattern = sign[0], re.compile(sign[1] or re.escape(sign[0]))
-        for plain, line in self._lines:
-            if word in plain:
-                # A pattern's group, when it has one, is what must stay the same.
-                yield from ((match[match.lastindex or 0], line) for match in pattern.finditer(plain))

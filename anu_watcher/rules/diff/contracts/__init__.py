@@ -35,8 +35,19 @@ class _Catalogue:
     def like(self, offer: Offer) -> list[Offer]:
         return self._alike.get(offer.identity, [])
 
+    def same(self, offer: Offer) -> list[Offer]:
+        """Those alike that have the same owner too."""
+        return [each for each in self.like(offer) if each.owner == offer.owner]
+
     def serves(self, old: Offer) -> bool:
-        alike = self.like(old)
+        return self._any_serves(self.same(old), old)
+
+    def takes_over(self, old: Offer) -> bool:
+        """Whether it is served by any owner, as when code is moved."""
+        return self._any_serves(self.like(old), old)
+
+    @staticmethod
+    def _any_serves(alike: list[Offer], old: Offer) -> bool:
         # A list of exports names a function without showing its parameters; its definition speaks for it.
         defined = [offer for offer in alike if offer.shape]
         return any(offer.serves(old) for offer in defined or alike)
@@ -44,7 +55,9 @@ class _Catalogue:
 
 def reasons(diffs: Sequence[FileDiff], base: Base | None) -> Iterator[Reason]:
     """Without a base, all that a file had before counts as offered."""
-    files = [_File(diff, base) for diff in diffs if diff.source_hunks and not diff.flaw]
+    # A reviewer's loose snippet may be a quote as well as a proposal.
+    placed = [diff for diff in diffs if diff.old.text or not diff.is_fragment]
+    files = [_File(diff, base) for diff in placed if diff.source_hunks and not diff.flaw]
     for file in files:
         others = [other for other in files if other is not file]
         yield from file.reasons(others)
@@ -64,19 +77,29 @@ class _File:
 
     def reasons(self, others: Sequence["_File"]) -> Iterator[Reason]:
         gained = _Catalogue(self.gained)
-        broken = [offer for offer in self.lost if not gained.serves(offer)]
+        broken = [offer for offer in self.lost if not gained.takes_over(offer)]
         if broken:
             moved_out = _Catalogue(offer for file in others for offer in file.gained if self._may_move(offer, file))
-            broken = [offer for offer in broken if not moved_out.serves(offer) and self._is_seen(offer)]
+            broken = [offer for offer in broken if not moved_out.takes_over(offer) and self._is_seen(offer)]
             broken = [offer for offer in broken if not self._is_still_offered(offer)]
-        renamed = Counter(offer.kind for offer in broken if not self._on_base.like(offer))
+        renamed = Counter(offer.kind for offer in broken if not self._on_base.same(offer))
         for offer in broken:
             if self._breaks_base(offer):
                 yield self._reason(offer, self._what_became_of(offer))
+        for offer in self._grown():
+            yield self._reason(offer, self._what_became_of(offer))
         for offer in self._features(others):
             renamed[offer.kind] -= 1
             if renamed[offer.kind] < 0:
                 yield self._reason(offer, "is added")
+
+    def _grown(self) -> Iterator[Offer]:
+        """A library's function that gains an optional parameter breaks nobody, but offers something new."""
+        gained = _Catalogue(self.gained)
+        for offer in self.lost:
+            is_changed = offer.kind == Kind.FUNCTION and gained.serves(offer) and offer not in gained.like(offer)
+            if is_changed and self._audience == Audience.LIBRARY and offer in self._on_base.same(offer):
+                yield offer
 
     def _features(self, others: Sequence["_File"]) -> Iterator[Offer]:
         lost = _Catalogue(self.lost)
@@ -86,15 +109,15 @@ class _File:
         moved_in = _Catalogue(offer for file in others for offer in file.lost if self._may_move(offer, file))
         before = _everything(self.diff.old)
         for offer in fresh:
-            if not (moved_in.like(offer) or before.like(offer) or self._on_base.like(offer)):
+            if not (moved_in.like(offer) or before.same(offer) or self._on_base.same(offer)):
                 yield offer
 
     def _is_feature(self, offer: Offer, others: Sequence["_File"]) -> bool:
-        if self.diff.is_fragment and not self.diff.old.text:
-            return offer.kind in (Kind.FLAG, Kind.ROUTE)
         if offer.kind == Kind.FUNCTION:
             # A helper is called by the fix. A library's new function that nothing calls is there for outsiders.
             return not self._is_called(offer, others) and self._audience == Audience.LIBRARY
+        if offer.kind == Kind.RESULT:
+            return self._audience == Audience.LIBRARY
         return offer.kind in FEATURES and self._is_seen(offer)
 
     def _is_called(self, offer: Offer, others: Sequence["_File"]) -> bool:
@@ -109,14 +132,15 @@ class _File:
     def _is_still_offered(self, offer: Offer) -> bool:
         if offer.kind == Kind.VARIABLE:
             # A helper may read it now, in a way that no pattern knows.
-            return any(offer.name in statement.code for statement in walk(self.diff.new.statements))
+            return any(offer.name in re.findall(r"\w+", each.code) for each in walk(self.diff.new.statements))
         return self._now.serves(offer)
 
     def _is_seen(self, offer: Offer) -> bool:
         if offer.kind not in IMPORTED:
             return True
         if self._audience == Audience.COMMAND:
-            return offer.kind == Kind.FUNCTION
+            is_top_package = self.diff.path.removeprefix("src/").count("/") == 1
+            return offer.kind == Kind.FUNCTION or (offer.kind == Kind.EXPORT and is_top_package)
         return self._audience != Audience.APPLICATION
 
     def _may_move(self, offer: Offer, other: "_File") -> bool:
@@ -125,13 +149,13 @@ class _File:
         return offer.kind in _MOVES_FREELY or (is_same_folder and self.diff.language.name in ("go", "csharp"))
 
     def _breaks_base(self, offer: Offer) -> bool:
-        promised = self._on_base.like(offer)
+        promised = self._on_base.same(offer)
         if offer in promised:
             return True
         return not all(self._now.serves(each) for each in promised)
 
     def _what_became_of(self, offer: Offer) -> str:
-        successor = next((each for each in self._now.like(offer) if each.shape), None)
+        successor = next((each for each in self._now.same(offer) if each.shape), None)
         return f"changes from {offer.shape} to {successor.shape}" if successor else "is removed"
 
     def _reason(self, offer: Offer, what: str) -> Reason:

@@ -12,7 +12,7 @@ from anu_watcher.rules.diff.reading.tokens import bracketed, unformatted
 
 _STORED_TYPE = re.compile(
     r"^class \w+\(.*(?:Model|Schema|Serializer|Settings|Struct|\bBase)\b|\b(?:Des|S)erialize\b|@Entity|@Serializable"
-    r"|DataContract"
+    r"|DataContract|\b(?:class|interface) \w*(?:Config|Settings)\b"
 )
 _STORED_NAME = re.compile(
     r"""(?:\b(?:json|yaml|toml|xml|db|mapstructure):|(?:alias|rename) ?= ?|(?:Json\w+|SerializedName)\()["']([\w.-]*)"""
@@ -49,7 +49,7 @@ def offers(statement: Statement, exported: frozenset[str] | None) -> Iterator[Of
         yield from _command_arguments(declared, syntax)
     elif statement.parent and any(_COMMAND_TYPE.search(each.decorators) for each, _ in chain[:-1]):
         traits = " ".join(sorted(_COMMAND_TRAIT.findall(statement.decorators)))
-        yield Offer(Kind.FLAG, declared.name, Shape(traits=traits))
+        yield Offer(Kind.FLAG, declared.name, Shape(traits=traits), owner=name.rpartition(".")[0])
     elif declared.sort == "member" and (field := _stored_field(statement, name)):
         yield field
     elif _is_public(chain, syntax, exported):

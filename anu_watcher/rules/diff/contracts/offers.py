@@ -47,6 +47,7 @@ class Offer:
     kind: Kind
     name: str
     shape: Shape | None = None  # None where the statement does not show it, as in an import
+    owner: str = ""  # the command that has this flag, or the function that responds with this field
 
     @property
     def identity(self) -> tuple[str, str]:

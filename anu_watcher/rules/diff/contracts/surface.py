@@ -16,7 +16,9 @@ _ONE_EXPORT = re.compile(
 )
 _IMPORT = re.compile(r"from (\.?)[\w.]* import \(?([^()]+)")
 
-_ZOD_SCHEMA = re.compile(r"(?:export )?const (\w+) = z ?\.(?:object|strictObject)\(")
+_ZOD_KEY = re.compile(r"\b(\w+): (?:z ?\.|\w+Schema\b)")
+_NAME = re.compile(r"\w+(?= ?[(=])")
+_COMMAND = re.compile(r"""\.command\( ?["']([\w:-]+)|^(\w+)\.add_argument""")
 
 _DEFINES_FLAGS = re.compile(
     r"\b(?:add_argument|add_option|(?:required|add)?[oO]ption|argument|Parameter|Option<[^(]*|on|CommandOption)\("
@@ -39,6 +41,10 @@ _ROUTE = re.compile(
     r"""|\b(Route|path|re_path)\( ?(?:path=)?r?["']([^"']*/[^"']*)["'],|^(resources?) :(\w+)"""
     r"""|^(get|post|put|patch|delete) ["']([^"']+)["'],? (?:to:|=>)"""
 )
+# A tRPC procedure, or a handler in a framework that routes by file.
+_ENDPOINT = re.compile(
+    r"\b(\w+): \w*[pP]rocedure\b|^export (?:async function|function|const) (GET|POST|PUT|PATCH|DELETE)\b"
+)
 _METHODS = re.compile(r"methods ?= ?\[[^\]]*\]")
 
 _VARIABLE = re.compile(
@@ -53,7 +59,10 @@ _RESPONDS = re.compile(
     r"\b(?:jsonify|\w*(?:JSON|Json)Response|(?:res|reply|c|ctx|\w*Response)\.(?:\w+\(\w+\)\.)?(?i:json|send))\("
 )
 _RENDERS = re.compile(r"render json:|\bjson!\(|\bOk\(new \{")
-_RETURNS_MAPPING = re.compile(r"return [^{\[]{0,40}[{\[]")
+_BUILDS_A_RESULT = re.compile(r"return [^{\[]{0,40}[{\[]|(?:const )?\$?(?:response|result)(?:\[|(?:: [^=]+)? = \{)")
+_ASSIGNED_KEY = re.compile(r"""^\S+\[["'](\w+)["']\] = """)
+_TOOL = re.compile(r"@[\w.]*\btool\b")
+_FUNCTION = re.compile(r"\b(?:def|function|func|fn)\b")
 _KEY = re.compile(r"""[{,\[] ?["']?(\w+)["']?(?=: | =>)""")
 _SHORTHAND_KEY = re.compile(r"[{,] (\w+)(?=,| \})")
 _ABOUT_A_FAILURE = frozenset({"error", "message", "detail", "status"})
@@ -68,11 +77,11 @@ def offers(statement: Statement, path: str) -> Iterator[Offer]:
         yield Offer(Kind.FIELD, " in ".join([statement.text.rstrip(" {;"), *owners]))
     if not statement.parent:
         yield from _exports(statement, path)
-        yield from _validated_keys(statement)
     if statement.language.kind != "data":
         yield from _flags(statement)
         yield from routes(statement)
         yield from _variables(statement)
+        yield from _validated_keys(statement)
         yield from _response_keys(statement, path)
 
 
@@ -110,9 +119,10 @@ def imported_names(statement: Statement) -> list[str]:
 
 def _validated_keys(statement: Statement) -> Iterator[Offer]:
     """The keys of a zod schema, which outside data must have."""
-    if schema := _ZOD_SCHEMA.match(statement.text):
-        for key in _KEY.findall(statement.code):
-            yield Offer(Kind.FIELD, f"{schema[1]}.{key}")
+    if statement.language.name != "javascript":
+        return
+    for key in _ZOD_KEY.findall(statement.code):
+        yield Offer(Kind.FIELD, key, owner=_name(statement))
 
 
 def _flags(statement: Statement) -> Iterator[Offer]:
@@ -123,8 +133,10 @@ def _flags(statement: Statement) -> Iterator[Offer]:
         yield from _case_patterns(statement)
     elif _DEFINES_FLAGS.search(code):
         shape = Shape(traits=", ".join(sorted(_FLAG_TRAIT.findall(code))).replace("'", '"'))
+        command = _COMMAND.search(code)
+        owner = command[0] if command else ""
         for flag in _FLAG.findall(code) or re.findall(r"""add_argument\( ?["'](\w+)""", code):
-            yield Offer(Kind.FLAG, flag, shape)
+            yield Offer(Kind.FLAG, flag, shape, owner)
 
 
 def _case_patterns(statement: Statement) -> Iterator[Offer]:
@@ -141,6 +153,9 @@ def routes(statement: Statement) -> Iterator[Offer]:
     for route in _ROUTE.finditer(statement.code):
         methods = "".join(_METHODS.findall(statement.code)).replace("'", '"')
         yield Offer(Kind.ROUTE, " ".join(filter(None, route.groups())), Shape(traits=methods))
+    if statement.language.name == "javascript":
+        for endpoint in _ENDPOINT.finditer(statement.code):
+            yield Offer(Kind.ROUTE, endpoint[1] or endpoint[2])
 
 
 def _variables(statement: Statement) -> Iterator[Offer]:
@@ -154,22 +169,45 @@ def _response_keys(statement: Statement, path: str) -> Iterator[Offer]:
     code = statement.code
     if _RESPONDS.search(code) or _RENDERS.search(code):
         kind = Kind.RESPONSE
-    elif not _RETURNS_MAPPING.match(code):
+    elif not _BUILDS_A_RESULT.match(code):
         return
-    elif _HANDLER_PATH.search(path) or any(_ROUTE.search(each.code) for each in statement.ancestors()):
+    elif _HANDLER_PATH.search(path) or any(map(_is_handler, statement.ancestors())):
         kind = Kind.RESPONSE
-    elif statement.language.name == "python" and _is_in_public_function(statement):
+    elif _is_in_public_function(statement):
         kind = Kind.RESULT
     else:
         return
-    keys = _KEY.findall(code)
+    keys = _KEY.findall(code) + _ASSIGNED_KEY.findall(code)
     if statement.language.name == "javascript":
         keys += _SHORTHAND_KEY.findall(without_strings(code))
+    owner = _enclosing_function(statement)
     for key in keys:
         if key not in _ABOUT_A_FAILURE:
-            yield Offer(kind, key)
+            yield Offer(kind, key, owner=owner)
+
+
+def _is_handler(statement: Statement) -> bool:
+    return bool(_TOOL.search(statement.decorators)) or any(routes(statement))
 
 
 def _is_in_public_function(statement: Statement) -> bool:
-    functions = [each.bare for each in statement.ancestors() if re.match("(?:async )?def ", each.bare)]
-    return len(functions) == 1 and "def _" not in functions[0]
+    """For the languages in which a mapping commonly stands in for a type."""
+    if statement.language.name not in ("python", "php", "ruby"):
+        return False
+    functions = [each.bare for each in statement.ancestors() if _FUNCTION.search(each.bare)]
+    return len(functions) == 1 and not re.search("def _|^private ", functions[0])
+
+
+def _enclosing_function(statement: Statement) -> str:
+    """Its route or its name."""
+    for each in statement.ancestors():
+        if route := next(routes(each), None):
+            return route.name
+        if _FUNCTION.search(each.bare):
+            return _name(each)
+    return ""
+
+
+def _name(statement: Statement) -> str:
+    name = _NAME.search(statement.bare[:200])
+    return name[0] if name else ""

@@ -180,7 +180,7 @@ SYNTAXES = {
     "ruby": Syntax(
         function=r"def (?P<name>(?:self\.)?\w+[?!=]?) ?",
         type=r"(?:class|module) (?P<name>[\w:]+)",
-        value=r"(?:task :|(?=[A-Z]\w* =))(?P<name>\w+)",
+        value=r"(?:task :?|(?=[A-Z]\w* =))(?P<name>\w+)",
         member=r"(?:attr_(?:reader|writer|accessor) :|(?=[A-Z]\w* =))(?P<name>\w+)",
         transparent=r"class << self|namespace ",
         is_public=_ruby_is_public,
