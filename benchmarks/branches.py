@@ -17,12 +17,10 @@ SWEEPS = 30
 
 
 def run(root):
-    few, many, loose = (_with_branches(root / str(size), size) for size in (10, 10_000, 9_999))
-    for task in (few, many):
-        git(task.repo.remote, "pack-refs", "--all")  # as a server does
-    times = _push_to_marker(few, many, loose)
-    report("push to marker, 10,000 branches, against 10", times[1], times[0], 2)
-    report("the same if the remote has never packed its refs", times[2], times[0])
+    few, many = (_with_branches(root / f"local-{size}", size) for size in (10, 10_000))
+    report("push to marker, 10,000 branches, against 10: local remote", *_push_to_marker(many, few), 2)
+    few, many = (_over_ssh(_with_branches(root / f"ssh-{size}", size)) for size in (10, 10_000))
+    report("the same by git's SSH protocol, with the remote's refs packed", *_push_to_marker(many, few), 2)
 
     short, long = (_with_pushes(root / f"pushes-{size}", size) for size in (10, 1000))
     turns = [(short(), long()) for _ in range(PUSHES)]
@@ -39,10 +37,19 @@ def _with_branches(root, branches):
     task = scenes.sandbox(root).task(authorizations=[GRANT])
     base = task.repo.head
     commits = (
-        f"commit refs/heads/work/task-1{number}\ncommitter a <a> {number} +0000\ndata 0\nfrom {base}\n"
+        f"commit refs/heads/work/task-{number + 2}\ncommitter a <a> {number} +0000\ndata 0\nfrom {base}\n"
         for number in range(branches)
     )
     subprocess.run(["git", "fast-import", "--quiet"], cwd=task.repo.remote, input="".join(commits).encode(), check=True)
+    return task
+
+
+def _over_ssh(task):
+    """A script stands in for ssh, so there is no network. The refs are packed, as a server keeps them."""
+    git(task.repo.remote, "pack-refs", "--all")
+    ssh = task.box.script("ssh", 'for command; do :; done; exec sh -c "$command"')
+    task.box.env |= {"GIT_SSH_COMMAND": ssh, "GIT_SSH_VARIANT": "ssh"}
+    task.amend(remote=f"host:{task.repo.remote}")
     return task
 
 
@@ -95,7 +102,7 @@ def _with_pushes(root, pushes):
 
 def _sweep_cpu(task, remote):
     forge = PlainGit(_mirror(task, remote))
-    targets = [Target(f"task-{number}", remote, f"work/task-1{number}") for number in range(50)]
+    targets = [Target(f"task-{number}", remote, f"work/task-{number + 2}") for number in range(50)]
     time.sleep(2.1)  # until the remote counts as quiet
     forge.sweep(targets)
     before = _cpu_seconds()

@@ -71,9 +71,12 @@ def test_a_mirror_fetches_only_the_branches_that_were_named(box):
     assert mirror_of(box, ours.branch).resolve(f"{ours.head}^0", f"{other.head}^0") == [ours.head, None]
 
 
-@pytest.mark.parametrize("most_by_name", [0, 64])
-def test_one_fetch_serves_a_burst(box, monkeypatch, most_by_name):
-    monkeypatch.setattr("anu_watcher.sources.mirror._MOST_BY_NAME", most_by_name)
+@pytest.mark.parametrize("route", ["local", "by name", "by listing"])
+def test_one_fetch_serves_a_burst(box, monkeypatch, route):
+    if route != "local":
+        monkeypatch.setattr("anu_watcher.sources.mirror.local_git_dir", lambda remote: None)
+    if route == "by listing":
+        monkeypatch.setattr("anu_watcher.sources.mirror._MOST_BY_NAME", 0)
     first = box.task("first")
     second = box.task("second")
     mirror = mirror_of(box, first.branch, second.branch)

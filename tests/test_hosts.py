@@ -141,3 +141,26 @@ def test_doctor_fails_when_the_push_guard_is_gone(box):
 def test_doctor_fails_when_the_second_opinion_does(box):
     box.configure(findings={"second_opinion": [box.script("model", "echo not logged in >&2; exit 1")]})
     assert any("not logged in" in problem for problem in problems(box))
+
+
+def test_a_clean_base_merge_of_a_union_file_is_accepted(box):
+    box.repo.push({".gitattributes": "NEWS merge=union\n", "NEWS": "old\n"})
+    task = box.task(files={"NEWS": "old\nours\n"}, expected_files=["NEWS"])
+    box.once()
+    box.repo.push({"NEWS": "old\ntheirs\n"})
+    task.sync_with_base()
+    box.once()
+    assert task.authorities[-1] == "BASE_SYNC"
+
+
+def test_a_squash_merge_ends_the_task_while_its_branch_is_still_there(box, task):
+    task.repo.git("merge", "--squash", task.branch)
+    task.repo.push({})
+    task.repo.push({"app.py": FIXED})
+    assert box.kinds_once() == ["PR_MERGED"]
+
+
+def test_doctor_names_the_token_that_github_refuses(box, hub, open_pr):
+    open_pr()
+    hub.token = "rotated"
+    assert "GitHub: it refused the token from GH_TOKEN" in problems(box)

@@ -40,13 +40,22 @@ class Listing:
         return _HEADS + self.spellings.get(branch, branch)
 
 
+def local_git_dir(remote: str) -> str | None:
+    """The git folder of a remote on this machine."""
+    if is_local(remote):
+        for git_dir in (os.path.join(remote, ".git"), remote):
+            if os.path.isdir(os.path.join(git_dir, "objects")):
+                return git_dir
+    return None
+
+
 def refs_version(remote: str) -> dict[str, tuple[int, int]] | None:
     """For a remote on this machine, a value that changes whenever its listing does. None if only git can tell.
 
     Git moves a branch by renaming a file, which changes the time of the folder that holds it.
     """
-    git_dir = os.path.join(remote, ".git") if os.path.lexists(os.path.join(remote, ".git")) else remote
-    if not is_local(remote) or not os.path.isdir(os.path.join(git_dir, "objects")):
+    git_dir = local_git_dir(remote)
+    if not git_dir:
         return None
     paths = [git_dir, *(os.path.join(git_dir, name) for name in ("HEAD", "config", "packed-refs", "reftable"))]
     paths += [folder for folder, _, _ in os.walk(os.path.join(git_dir, _HEADS), followlinks=True)]

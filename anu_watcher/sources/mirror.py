@@ -16,9 +16,9 @@ from threading import Event, Lock, Thread
 from anu_watcher.model.errors import Unavailable
 from anu_watcher.model.remote import is_local
 from anu_watcher.model.text import digest, without_credentials
-from anu_watcher.sources.listing import Listing, refs_version
+from anu_watcher.sources.listing import Listing, local_git_dir, refs_version
 from anu_watcher.system.bare_repository import BareRepository, timed_out
-from anu_watcher.system.git import Answer, as_environment, object_format
+from anu_watcher.system.git import Answer, Git, as_environment, object_format
 from anu_watcher.system.log import log
 
 LIST_SECONDS = 20
@@ -126,7 +126,8 @@ class Mirror(BareRepository):
             followed = self._followed.copy()
             self._followed -= followed
             self.tips = {branch: tip for branch, tip in self.tips.items() if branch in followed}
-            unwanted = self._held("refs").keys() - map(_local_ref, followed)
+            held = self.run("for-each-ref", "--format=%(refname)").text.split()
+            unwanted = set(held).difference(map(_local_ref, followed))
             commands = {ref: f"delete {ref}\n" for ref in unwanted}
             for head in filter(None, self.resolve(*(f"{sha}^{{commit}}" for sha in accepted))):
                 commands[f"refs/accepted/{head}"] = f"update refs/accepted/{head} {head}\n"
@@ -165,14 +166,17 @@ class Mirror(BareRepository):
             fetch()
 
     def _fetch_by_name(self) -> None:
-        """One round trip, which names only our branches. It fails if one of them is gone."""
+        """Asks the remote about the branches that we hold, and no others. It fails if one of them is gone."""
         started = time.monotonic()
-        refs = {branch: _local_ref(branch) for branch in self.tips}
-        self._fetch(self.remote, [f"+{self._listing.ref(branch)}:{ref}" for branch, ref in refs.items()])
-        held = self._held("refs/heads")
-        if not held.keys() >= set(refs.values()):
-            raise Unavailable(self.name, "git did not store a branch that it fetched", _ADVICE)
-        self.tips = {branch: held[ref] for branch, ref in refs.items()}
+        sources = {branch: self._listing.ref(branch) for branch in self.tips}
+        if git_dir := local_git_dir(self.remote):
+            # To serve a fetch by name, git would open every unpacked ref that lies in a folder with ours.
+            found = Git(Path(git_dir), self.name).run("show-ref", "--verify", "--hash", *sources.values())
+            self._fetch_commits(dict(zip(sources, found.text.split(), strict=True)))
+        else:
+            self._fetch(self.remote, [f"+{source}:{_local_ref(branch)}" for branch, source in sources.items()])
+            found = self.run("show-ref", "--verify", "--hash", *map(_local_ref, sources))
+            self.tips = dict(zip(sources, found.text.split(), strict=True))
         self._fetched_at = started
 
     def _fetch_listed(self, listing: Listing, branches: Sequence[str]) -> None:
@@ -180,16 +184,14 @@ class Mirror(BareRepository):
         if not self.exists:
             self._start_afresh(listing)
         wanted = self._followed.union(self.tips, branches)
-        tips = {branch: listing.tips[branch] for branch in wanted if branch in listing.tips}
+        self._fetch_commits({branch: listing.tips[branch] for branch in wanted if branch in listing.tips})
+        self._fetched_at = listing.at
+
+    def _fetch_commits(self, tips: dict[str, str]) -> None:
         moved = [f"+{tip}:{_local_ref(branch)}" for branch, tip in tips.items() if tip != self.tips.get(branch)]
         if moved:
             self._fetch(self.remote, moved)
         self.tips = tips
-        self._fetched_at = listing.at
-
-    def _held(self, prefix: str) -> dict[str, str]:
-        lines = self.run("for-each-ref", "--format=%(refname) %(objectname)", prefix).text.split("\n")
-        return dict(line.split(" ") for line in lines if line)
 
     def _remove_stale_locks(self) -> None:
         """A git that was killed leaves them."""
