@@ -157,7 +157,8 @@ def test_a_squash_merge_ends_the_task_while_its_branch_is_still_there(box, task)
     task.repo.git("merge", "--squash", task.branch)
     task.repo.push({})
     task.repo.push({"app.py": FIXED})
-    assert box.kinds_once() == ["PR_MERGED"]
+    [marker] = box.once()
+    assert marker["details"]["merged"]
 
 
 def test_doctor_names_the_token_that_github_refuses(box, hub, open_pr):

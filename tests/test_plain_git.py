@@ -46,6 +46,15 @@ def squashed_and_deleted(task):
     task.git("push", "--delete", "origin", task.branch)
 
 
+def squashed_on_a_branch_that_was_then_merged(task):
+    task.repo.git("checkout", "-b", "staging")
+    task.repo.git("merge", "--squash", task.branch)
+    task.repo.commit()
+    task.repo.git("checkout", "main")
+    task.repo.git("merge", "--no-ff", "--no-edit", "staging")
+    task.repo.push()
+
+
 def rebased_onto_the_base(task):
     task.repo.commit({"lib.py": "LIMIT = 2\n"})
     task.repo.git("cherry-pick", f"main..{task.branch}")
@@ -86,6 +95,7 @@ def _mirror_has_seen_the_branch(box, branch):
         (squashed_after_the_base_edited_the_same_file, "merged"),
         (squashed_and_then_rewritten_on_the_base, "merged"),
         (squashed_and_deleted, "merged"),
+        (squashed_on_a_branch_that_was_then_merged, "merged"),
         (rebased_onto_the_base, "merged"),
         (only_partly_taken, "open"),
         (taken_with_a_difference, "open"),
