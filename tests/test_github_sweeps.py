@@ -1,6 +1,7 @@
 """What a sweep notices, and what it costs."""
 
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -73,6 +74,15 @@ def test_a_pass_after_a_moved_base_reads_in_full_again(github):
     move_base(github)
     github.observe()
     assert github.hub.count("Detail") == 2
+
+
+def test_after_a_restart_prs_whose_base_moved_take_turns(github):
+    targets = github.targets(60)
+    before = github.forge.sweep(targets)
+    github.repo.push({})
+    github.repository.pulls[-1].thread("Why?", author=person("ada"))
+    after = github.forge.sweep([replace(target, last_mark=before[target.task_id]) for target in targets])
+    assert [after[task] != before[task] for task in before] == [True] * 50 + [False] * 9 + [True]
 
 
 def test_a_request_polls_as_many_prs_as_one_point_pays_for(github):

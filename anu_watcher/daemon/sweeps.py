@@ -7,7 +7,7 @@ may have the tasks that expect news swept more often than the rest.
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from anu_watcher.daemon.engine import Engine
@@ -123,8 +123,7 @@ class Sweeper:
 
     def _sweep_all(self, source: _Source) -> None:
         started = time.monotonic()
-        # Those that expect news go first, so that a moved base does not keep them behind all the others.
-        targets = sorted(source.targets, key=lambda target: not target.expects_news)
+        targets = sorted(source.targets, key=self._urgency)
         unchanged = self._request_changed(source, targets)
         open_tasks = {target.task_id for target in targets if not target.closed}
         source.rereads_due += len(open_tasks) / SWEEPS_PER_REREAD
@@ -132,11 +131,16 @@ class Sweeper:
             self._reread(source, rereadable, started)
         source.rereads_due = min(source.rereads_due, max(1, len(open_tasks) / 10))
 
+    def _urgency(self, target: Target) -> tuple[bool, float]:
+        """Those that expect news go first, so that a moved base does not keep them behind all the others."""
+        watch = self._engine.watches.get(target.task_id)
+        return not target.expects_news, watch.checked_at if watch else _NEVER
+
     def _request_changed(self, source: _Source, targets: Sequence[Target]) -> set[str]:
         """Asks for a pass on each task whose mark has changed. Returns those that are known to be unchanged."""
         started = time.monotonic()
         unchanged = set()
-        for task, mark in self._marks(targets).items():
+        for task, mark in self._marks([self._with_last_mark(target) for target in targets]).items():
             watch = self._engine.watches.get(task)
             # After a failed pass, only a change of mark calls for another; its own timer does the retrying.
             if not watch or mark != (watch.mark or source.marks.get(task)):
@@ -145,6 +149,10 @@ class Sweeper:
                 unchanged.add(task)
             source.marks[task] = mark
         return unchanged
+
+    def _with_last_mark(self, target: Target) -> Target:
+        watch = self._engine.watches.get(target.task_id)
+        return replace(target, last_mark=watch.mark) if watch else target
 
     def _marks(self, targets: Sequence[Target]) -> dict[str, str]:
         try:

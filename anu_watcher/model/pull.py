@@ -21,6 +21,7 @@ class Target:
     last_head: str | None = None
     closed: bool = False
     expects_news: bool = False  # it awaits a review or checks, so it is worth polling often
+    last_mark: str | None = None  # that of its last pass, for a sweep
 
 
 @dataclass(frozen=True)

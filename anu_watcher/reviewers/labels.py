@@ -25,11 +25,13 @@ _LONE_CRITICAL = re.compile(
     r"(?<![^\W_])(?<!\w[_./-])(?:Critical|CRITICAL|Blocker|BLOCKER|P0)(?![^\W_]|[_./-]\w| [a-z])"
 )
 _SECURITY = re.compile(r"\bsecurity\b(?: and)?(?: privacy)?")
+# Words that may stand in a label, but make none by themselves.
 _FILLER = re.compile(r"\b(?:severity|priority|badge|issue|bug|concern|risk|vulnerability|confidence \w+(?: \d+)?)\b")
 _IMAGE = re.compile(r"!\[([^\[\]\n]{0,200})\]\(([^()\s]{0,2000})\)|<img\b([^<>]*+)>", re.I)
 _ATTRIBUTE = re.compile(r"""\b(alt|src)=["']([^"']*)""", re.I)
 _SEPARATOR = re.compile(r"[|·•]| [-–—/] ")
 _NAMED = re.compile(r"^(?:severity|priority) (\w+)$")
+# The words that open a line and are set off from it: `P1:`, `[nit]`, `*Critical* `, `nitpick (typo):` or `High - `.
 _LEAD = re.compile(r"[\W_]{0,12}?([^\W_][\w ]{0,24}?)(?: \(\w+\))?(?:[*_`]*+[:\])]|[*_`]++(?=\s)| [-–—|·] )")
 _BOLD_TAG = re.compile(r"</?(?:b|strong|em|i|code)>|\*\*")
 _ICON = re.compile(r"[\W_]{0,12}?(?:[🔴🟠🟡🟢🔵🟣🟤⚫⚪]|<picture|<img|!\[)")
@@ -125,6 +127,7 @@ def _with_badges(label: Label, line: str, text: str, is_first: bool) -> Label:
 
 
 def _looks_like_labels(line: str, unknown_fields: list[str], known_fields: int) -> bool:
+    """Whether an opening line has a label's shape: fields between bars or dots, or one word behind an icon."""
     if not unknown_fields or "`" in line:
         return False
     if known_fields + len(unknown_fields) > 1:
@@ -133,6 +136,7 @@ def _looks_like_labels(line: str, unknown_fields: list[str], known_fields: int) 
 
 
 def _is_label(said: str, form: Format) -> bool:
+    """Whether the words are all of labels."""
     rest = _SECURITY.sub("", _SEVERITY.sub("", form.other_labels.sub("", said)))
     return rest != said and not _FILLER.sub("", rest).strip()
 

@@ -155,24 +155,32 @@ class GitHub(Server):
         repository = self.repositories.get(name) or next(r for r in self.repositories.values() if r.id == int(number))
         by_id = f"{self.url}/repositories/{repository.id}/{route}"
         if name and name != repository.name:
-            return 301 if request.method == "GET" else 307, {}, {"Location": f"{by_id}?{urlencode(request.query)}"}
+            status = 301 if request.method == "GET" else 307
+            return status, {}, {"Location": f"{by_id}?{urlencode(request.query)}"}
         if route == "activity":
             return self._page(request, by_id, repository.activity(request.query["ref"]))
         if route.startswith("statuses/"):
-            description = request.body["description"]
-            assert len(description) <= 140 and max(description) <= "\uffff"
-            assert sum(sha == route[9:] for sha, _ in repository.statuses) < 1000
-            repository.statuses.append((route[9:], request.body))
-            return 201, {}
+            return self._post_status(repository, route.removeprefix("statuses/"), request.body)
+        return self._comments(request, repository, route, by_id)
+
+    def _post_status(self, repository, commit, status):
+        assert len(status["description"]) <= 140
+        assert max(status["description"]) <= "\uffff"
+        assert sum(other == commit for other, _ in repository.statuses) < 1000
+        repository.statuses.append((commit, status))
+        return 201, {}
+
+    def _comments(self, request, repository, route, url):
         assert request.method == "GET" or len(request.body["body"]) <= 65_536
         if request.method == "PATCH":
             comments = (comment for pull in repository.pulls for comment in pull.comments)
             [comment] = (each for each in comments if route == f"issues/comments/{each['databaseId']}")
             comment["body"] = request.body["body"]
             return 200, {}
-        pull = repository.pulls[int(re.fullmatch(r"issues/(\d+)/comments", route)[1]) - 1]
+        number = int(re.fullmatch(r"issues/(\d+)/comments", route)[1])
+        pull = repository.pulls[number - 1]
         if request.method == "GET":
-            return self._page(request, by_id, [each | {"id": each["databaseId"]} for each in pull.comments])
+            return self._page(request, url, [each | {"id": each["databaseId"]} for each in pull.comments])
         pull.comment(request.body["body"], person("watcher"))
         return 201, {}
 
@@ -183,24 +191,25 @@ class GitHub(Server):
         headers = {"ETag": f'W/"{hashlib.sha256(ascii(content).encode()).hexdigest()}"'}
         if size * page < len(items):
             headers["Link"] = f'<{url}?{urlencode(request.query | {"page": page + 1})}>; rel="next"'
-        return (304, b"", headers) if request.headers["If-None-Match"] == headers["ETag"] else (200, content, headers)
+        if request.headers["If-None-Match"] == headers["ETag"]:
+            return 304, b"", headers
+        return 200, content, headers
 
     def _git(self, request, repository, rest):
         """Every repository is private."""
-        if (
-            request.headers["Authorization"]
-            != "Basic " + base64.b64encode(f"x-access-token:{self.token}".encode()).decode()
-        ):
+        credentials = base64.b64encode(f"x-access-token:{self.token}".encode()).decode()
+        if request.headers["Authorization"] != f"Basic {credentials}":
             return 401, b"", {"WWW-Authenticate": 'Basic realm="GitHub"'}
-        env = {"GIT_HTTP_EXPORT_ALL": "1", "PATH_TRANSLATED": f"{repository.bare}{rest}", "PATH": os.environ["PATH"]}
-        env |= {"REQUEST_METHOD": request.method, "QUERY_STRING": urlencode(request.query)}
-        names = {
-            "CONTENT_TYPE": "Content-Type",
-            "GIT_PROTOCOL": "Git-Protocol",
-            "HTTP_CONTENT_ENCODING": "Content-Encoding",
+        env = {
+            "PATH": os.environ["PATH"],
+            "GIT_HTTP_EXPORT_ALL": "1",
+            "PATH_TRANSLATED": f"{repository.bare}{rest}",
+            "REQUEST_METHOD": request.method,
+            "QUERY_STRING": urlencode(request.query),
+            "CONTENT_TYPE": request.headers.get("Content-Type", ""),
+            "GIT_PROTOCOL": request.headers.get("Git-Protocol", ""),
+            "HTTP_CONTENT_ENCODING": request.headers.get("Content-Encoding", ""),
         }
-        env |= {name: request.headers[header] or "" for name, header in names.items()}
-        head, _, body = subprocess.run(
-            ["git", "http-backend"], input=request.body, env=env, capture_output=True
-        ).stdout.partition(b"\r\n\r\n")
+        answer = subprocess.run(["git", "http-backend"], input=request.body, env=env, capture_output=True).stdout
+        head, _, body = answer.partition(b"\r\n\r\n")
         return 200, body, dict(line.split(": ", 1) for line in head.decode().split("\r\n"))

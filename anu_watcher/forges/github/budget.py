@@ -10,6 +10,8 @@ _OUR_SHARE = 0.45  # the rest of our half is for pull requests that change
 _MOST_FOR_WAITING = 2 / 3  # of our share
 _HURRY = 0.3  # waiting pull requests are polled at this part of poll_seconds
 _SHORTEST_HURRY = 1
+_FEWEST_SPARE_READS = 5
+_MOST_SPARE_READS = 50
 _HOUR = 3600
 
 
@@ -42,6 +44,13 @@ class Budget:
         until_reset = min(max(self.reset_at - time.time(), 0), _HOUR)
         available = min(share - self.spent, self.remaining / 2)
         return max(cost * _HOUR / share, until_reset * cost / max(available, cost, 1))
+
+    def spare_reads(self) -> int:
+        """How many full reads one sweep may start for the sake of a moved base alone."""
+        if not self.limit:
+            return _MOST_SPARE_READS
+        above_the_others_share = int(self.remaining - self.limit * (1 - _OUR_SHARE))
+        return min(max(above_the_others_share, _FEWEST_SPARE_READS), _MOST_SPARE_READS)
 
     def pace(self, cost_of_all: float, cost_of_waiting: float, poll_seconds: float) -> Pace:
         """The waiting pull requests are served first, and sweeps of all get what they leave."""

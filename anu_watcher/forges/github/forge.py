@@ -69,7 +69,7 @@ class GitHub:
             self._outages.forget(target.task_id)
             pr_id = _open_id(target)
             marks[target.task_id] = _as_mark(polled[pr_id] if pr_id else looked_up[_key(target)])
-        return marks
+        return marks | self._put_off(targets, polled)
 
     def pace(self, targets: Sequence[Target], poll_seconds: float) -> Pace:
         waiting = [target for target in targets if target.expects_news]
@@ -110,6 +110,21 @@ class GitHub:
 
     def write_back(self, report: Report, posted: Mapping[str, str]) -> tuple[list[Delivery], dict[str, str]]:
         return write_back.changes(report, posted, self._config, self._roster)
+
+    def _put_off(self, targets: Sequence[Target], polled: Mapping[str, Mark | Unavailable]) -> dict[str, str]:
+        """The old marks of the tasks whose moved base must wait for a later sweep.
+
+        After a restart there is no earlier read to reuse, so these take turns rather than spend the budget at once.
+        """
+        costly = {}
+        for target in targets:
+            pr_id = _open_id(target)
+            if not pr_id or not target.last_mark or self._full_reads.get(pr_id):
+                continue
+            mark = polled[pr_id]
+            if isinstance(mark, Mark) and mark.differs_only_in_base(target.last_mark):
+                costly[target.task_id] = target.last_mark
+        return dict(list(costly.items())[self._api.budget.spare_reads() :])
 
     def _cost(self, targets: Sequence[Target]) -> int:
         polls = self._polls.requests_for(len(_open_ids(targets)))

@@ -30,6 +30,9 @@ class Mark(NamedTuple):
     def __str__(self) -> str:
         return f"{self.content} {self.base_tip}"
 
+    def differs_only_in_base(self, earlier: str) -> bool:
+        return earlier != str(self) and earlier.startswith(f"{self.content} ")
+
 
 def mark_of(pull: Json, linked: Sequence[Json | None]) -> Mark:
     """The same from a poll and from a full read.
