@@ -90,7 +90,8 @@ class Reconciler:
             return False
         try:
             context = self._load(chain)
-            return self._answer_callbacks(context) is not context
+            self._answer_callbacks(context)
+            return has_new_callback(context)
         finally:
             lock.release()
 
@@ -117,8 +118,10 @@ class Reconciler:
         except (Overtaken, sqlite3.Error):
             raise
         except Exception as error:
-            chain = self._world.workspace.chain(chain.leader.id, afresh=True) or chain
-            return self._judge(chain, replace(reading, seen=our_fault(error)))
+            fault = our_fault(error)
+        context = self._load(self._world.workspace.chain(chain.leader.id, afresh=True) or chain)
+        signs = telltales.of_locations(context, reading.telltales)
+        return self._conclude(context, Snapshot(reading.target, fault), replace(reading, seen=fault), signs)
 
     def _answer_callbacks(self, context: Context) -> Context:
         if not has_new_callback(context):

@@ -62,7 +62,7 @@ def push_cost(config, workspace):
         move_head(config, chain.file, chain.leader.handoff_bytes, entries[-1]["to"], entries)
         for _ in range(READS_IN_A_PASS):
             chain = workspace.chain(chain.leader.id, afresh=True)
-            assert chain.version and chain.scope
+            assert chain.version
 
     return cpu_time(push)
 

@@ -298,3 +298,70 @@ def test_a_second_opinion_can_stop_a_push_and_is_asked_once(box, task):
     assert [codes(marker) for marker in box.once()] == [{"second_opinion"}]
     box.cli("recheck")
     assert (box.root / "opinion.asked").read_text() == "\n"
+
+
+PADDING = statements(10)
+GUARDED = "def wipe(user):\n    require_admin(user)\n    return run(user)\n"
+UNGUARDED = "def wipe(user):\n    return run(user)\n"
+EXPORT = "def export(rows):\n    return rows\n"
+
+
+def conflicted_at_the_top(box, old, ours, theirs):
+    """The rest of the file, which ends as given, merges cleanly."""
+    box.repo.push({"lib.py": f"LIMIT = 1\n{PADDING}{old}"})
+    task = box.task(files={"lib.py": f"LIMIT = 2\n{PADDING}{ours}"}, expected_files=["lib.py"], authorizations=[GRANT])
+    box.repo.push({"lib.py": f"LIMIT = 3\n{PADDING}{theirs}"})
+    assert box.kinds_once() == ["MERGE_CONFLICT"]
+    subprocess.run(["git", "merge", "main"], cwd=task.folder, capture_output=True)
+    return task
+
+
+@pytest.mark.parametrize(
+    ("old", "ours", "theirs", "code"),
+    [
+        (UNGUARDED, GUARDED, UNGUARDED, "critical7"),
+        (UNGUARDED, UNGUARDED, GUARDED, "critical7"),
+        ("", "", EXPORT, "contract"),
+        ("", "", statements(100).replace(" = ", "_ = "), "scope"),
+    ],
+    ids=["the PR's guard", "the base's guard", "the base's function", "the base's lines"],
+)
+def test_what_a_resolution_drops_is_judged(box, old, ours, theirs, code):
+    task = conflicted_at_the_top(box, old, ours, theirs)
+    task.push({"lib.py": f"LIMIT = 2\n{PADDING}{old}"})
+    box.once()
+    assert code in codes(task.markers("HEAD_ADVANCE_UNAUTHORIZED")[0])
+
+
+def test_taking_back_a_resolution_keeps_what_the_base_brought(box):
+    task = conflicted_at_the_top(box, "", "", EXPORT)
+    task.push({"lib.py": f"LIMIT = 2\n{PADDING}{EXPORT}{statements(50)}"})
+    box.once()
+    assert not any("restore" in step for step in box.envelopes("agent")[-1]["next_steps"])
+
+
+def test_check_knows_what_the_chair_has_let_stand(box):
+    task = box.task(files={"app.py": APP, "lib.py": "LIMIT = 2\n"}, authorizations=[GRANT])
+    [marker] = box.once()
+    box.cli("approve", task.id, "--marker", marker["id"])
+    task.commit({"app.py": FIXED})
+    assert "would be accepted" in box.cli("check", "--task", task.id, "--worktree", task.folder).stdout
+
+
+def test_a_finish_that_the_chair_accepts_as_it_is_reaches_the_collector(box, task):
+    task.callback(finish_task_cwd=str(box.root))
+    [marker] = box.once()
+    box.cli("dismiss", task.id, "--marker", marker["id"])
+    assert [marker["kind"] for marker in box.envelopes("collector")[-1]["markers"]] == ["CALLBACK_ACCEPTED"]
+
+
+def test_more_room_that_was_granted_outlives_the_next_order(box, pr_task):
+    pr_task.pr.thread(MICRO)
+    box.once()
+    box.cli("ask", pr_task.id, "--why", "I need lib.py too")
+    [question] = box.once()
+    box.cli("approve", pr_task.id, "--marker", question["id"])
+    pr_task.pr.check_run("tests", "FAILURE")
+    box.once()
+    pr_task.push({"app.py": FIXED, "lib.py": "LIMIT = 2\n"})
+    assert "HEAD_ADVANCED" in box.kinds_once()

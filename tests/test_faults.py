@@ -180,3 +180,30 @@ def test_removed_tasks_and_their_mirrors_are_let_go_after_the_retention(box, tas
     monkeypatch.setattr(time, "time", lambda: later)
     box.once()
     assert list(box.state_dir.glob("mirrors/*")) == list(box.memory.glob("ledger/*")) == []
+
+
+def test_a_lasting_fault_of_ours_makes_a_ready_task_unknown(box, task, monkeypatch, later):
+    task.review()
+    box.once()
+    monkeypatch.setattr("anu_watcher.reconcile.hear_chair", lambda context: 1 / 0)
+    task.push({"app.py": FIXED})
+    box.cli("run", "--once", status=None, may_fail=True)
+    assert task.state == "UNKNOWN"
+    later(minutes=6)
+    box.cli("run", "--once", status=None, may_fail=True)
+    assert task.markers("SOURCE_UNAVAILABLE")
+
+
+def test_a_file_that_stays_broken_gets_its_own_alert_once_the_first_is_mended(box, later):
+    first = box.task("task-1")
+    second = box.task("task-2")
+    for task in (first, second):
+        task.review()
+        put(task.findings_file, b"{")
+        box.once(None)
+    first.review()
+    box.once(None)
+    later(minutes=61)
+    box.once(None)
+    told = [each["task_id"] for each in box.envelopes("chair") if each["markers"][0]["kind"] == "INPUT_INVALID"]
+    assert told == ["task-1", "task-2"]

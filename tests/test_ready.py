@@ -279,3 +279,70 @@ def test_taking_any_one_piece_of_evidence_from_a_ready_pr_ends_its_readiness(box
         assert pr_task.state != "READY", piece
         spoil(*undo)
         pr_task.findings_file.unlink(missing_ok=True)
+
+
+EMPTY_LIST = gemini("An empty list raises `IndexError` here.", "high")
+
+
+def test_an_approved_finding_is_not_fixed_by_leaving_its_file(box, task):
+    task.review(gemini("This builds the query by hand, which allows SQL injection.", "critical"))
+    [marker] = box.once()
+    box.cli("approve", task.id, "--marker", marker["id"])
+    task.review()
+    box.once()
+    assert task.state == "FIXING"
+
+
+def test_a_fix_that_was_reverted_is_no_fix(box, pr_task):
+    thread = pr_task.pr.thread(EMPTY_LIST)
+    box.once()
+    pr_task.push({"app.py": FIXED})
+    box.once()
+    pr_task.push({"app.py": APP})
+    pr_task.pr.resolve(thread)
+    box.once()
+    assert codes(pr_task.markers("CHAIR_REQUIRED")[0]) == {"not_fixed"}
+
+
+@pytest.mark.parametrize("handoff", [{}, {"base_branch": "main"}])
+def test_a_pr_that_is_pointed_at_another_base_is_not_ready(box, open_pr, handoff):
+    task = open_pr(**handoff)
+    box.once()
+    box.repo.git("push", "-q", "origin", "main:refs/heads/release")
+    task.pr.base = "release"
+    task.pr.review()
+    [stalled] = box.once()
+    assert stalled["summary"] == "the PR would merge into release, not main"
+
+
+def test_checks_that_run_again_do_not_announce_a_head_twice(box, pr_task):
+    pr_task.pr.review()
+    for checks in ("SUCCESS", "PENDING", "SUCCESS"):
+        pr_task.pr.checks = checks
+        box.once()
+    assert pr_task.state == "READY"
+    assert len(box.envelopes("chair")) == 1
+
+
+def test_ready_is_taken_back_when_a_later_finding_goes_to_the_agent(box, pr_task):
+    is_up = box.root / "is-up"
+    heard = box.root / "heard"
+    box.configure(hooks=[{"to": "chair", "command": [box.script("hook", f"test -e {is_up} && cat >> {heard}")]}])
+    pr_task.pr.review()
+    box.once(None)
+    pr_task.pr.thread(EMPTY_LIST)
+    box.once(None)
+    is_up.touch()
+    box.cli("recheck", status=None)
+    box.once(None)
+    assert "NO_LONGER_READY" in heard.read_text()
+    assert "READY_TO_MERGE" not in heard.read_text()
+
+
+@pytest.mark.parametrize(("resolver", "is_named"), [("agent", True), ("ann", False)])
+def test_ready_names_a_persons_thread_that_somebody_else_resolved(box, pr_task, resolver, is_named):
+    pr_task.pr.review()
+    thread = pr_task.pr.thread("This loses customer data.", author=person("ann"))
+    pr_task.pr.resolve(thread, by=resolver)
+    [ready] = box.once()
+    assert ("resolved_by_another" in codes(ready)) == is_named

@@ -115,7 +115,7 @@ def test_a_fresh_look_sees_a_change_to_a_file_that_had_come_to_rest(box, monkeyp
     hand_off(box, expected_files=["a"])
     workspace = scanned(box)
     hand_off(box, expected_files=["b"])
-    assert workspace.chain("task-1", afresh=True).scope.expected == ("b",)
+    assert workspace.chain("task-1", afresh=True).leader.handoff.expected_files == ("b",)
 
 
 def test_commands_and_the_daemon_agree_on_a_chain(box):

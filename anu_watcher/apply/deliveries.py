@@ -10,7 +10,7 @@ from anu_watcher.model.chain import Place
 from anu_watcher.model.config import Recipient
 from anu_watcher.model.delivery import Delivery
 from anu_watcher.model.messages import Envelope, Location, Marker, Order
-from anu_watcher.model.verdict import RULE_OF
+from anu_watcher.model.verdict import RULE_OF, Topic
 from anu_watcher.outputs import envelopes
 from anu_watcher.outputs.location import as_claimed, location_of
 from anu_watcher.rules import secrets
@@ -33,7 +33,9 @@ def deliveries_of(outcome: Outcome, context: Context, sealed: Sequence[Envelope]
 
 def _ledger(state: ChainState, context: Context) -> Ledger:
     head = state.head
-    return Ledger(state.rounds, head.base_branch, head.admitted, pushes_are_free=context.is_new_work_in(state))
+    about_the_diff = (Topic.WHOLE_DIFF, Topic.HYGIENE)
+    let_stand = {key: each.parts for key, each in state.dismissed.items() if key.startswith(about_the_diff)}
+    return Ledger(state.rounds, head.base_branch, head.admitted, let_stand, context.is_new_work_in(state))
 
 
 def seal_mail(outcome: Outcome, context: Context) -> list[Envelope]:

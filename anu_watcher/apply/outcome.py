@@ -83,6 +83,14 @@ def _carry_out(world: World, context: Context, outcome: Outcome) -> None:
         world.outbox.withdraw_orders(ids)
     if outcome.retries_deliveries:
         world.outbox.retry_now(ids)
+    if outcome.withdraws_ready:
+        world.outbox.withdraw_ready(ids)
+    if _finds_a_secret(context, outcome):
+        world.records.redact(ids, context.secrets)
+
+
+def _finds_a_secret(context: Context, outcome: Outcome) -> bool:
+    return bool(outcome.state.findings.leaks.keys() - context.state.findings.leaks.keys())
 
 
 def _publish(world: World, context: Context, outcome: Outcome) -> None:
@@ -103,7 +111,9 @@ def _publish(world: World, context: Context, outcome: Outcome) -> None:
 def _questions_in(envelope: Envelope) -> int:
     if envelope["to"] != "chair":
         return 0
-    markers = [marker for marker in envelope["markers"] if marker["kind"] != Kind.READY_TO_MERGE]
+    markers = [
+        marker for marker in envelope["markers"] if marker["kind"] not in (Kind.READY_TO_MERGE, Kind.NO_LONGER_READY)
+    ]
     return len(questions(envelope["task_id"], markers))
 
 
@@ -117,8 +127,8 @@ def _conclude(world: World, context: Context, conclusion: Conclusion) -> None:
 
 
 def _after_commit(world: World, context: Context, outcome: Outcome) -> None:
-    if outcome.state.findings.leaks.keys() - context.state.findings.leaks.keys():
-        world.records.redact(context.chain.ids, context.secrets)
+    if _finds_a_secret(context, outcome):
+        world.records.scrub()
     for note in outcome.notes:
         level = "warning" if note.event == "unknown" else "info"
         log(note.event, level, task=context.leader, head=outcome.state.head.accepted, message=note.summary)

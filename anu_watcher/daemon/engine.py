@@ -24,9 +24,7 @@ from anu_watcher.model.watch import Watch
 from anu_watcher.outputs import notify
 from anu_watcher.outputs.envelopes import notify_channels
 from anu_watcher.reconcile import Judged, Reconciler
-from anu_watcher.reviewers.roster import Roster
 from anu_watcher.sources.classification import Classifier
-from anu_watcher.sources.cue_files import load_judge
 from anu_watcher.sources.workspace import Workspace
 from anu_watcher.store.chains import Chains
 from anu_watcher.store.database import Database
@@ -65,15 +63,15 @@ class Engine:
         """Raises InputError for what only loading reveals: a site's cues, and notification URLs."""
         for name, url in notify_channels(config).items():
             notify.service(name, url)
-        roster = Roster(config.reviewers)
+        classifier = Classifier.of(config)
         records = Records(database)
         chains = Chains(database)
         self.api = GitHubApi(config.github.api_url, tokens)
         self.world = World(
             config,
             Workspace(config, records.places(), records.first_start(time.time())),
-            Remotes(config, self.api, roster),
-            Classifier(load_judge(config.findings), roster, config.findings.max_fix_lines),
+            Remotes(config, self.api, classifier.roster),
+            classifier,
             records,
             chains,
             Opinions(database),

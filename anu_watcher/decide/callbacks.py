@@ -44,6 +44,8 @@ def judge_locations(
         if isinstance(facts, Unknown) or (is_closed and last is callbacks.get(task)):
             continue
         outcome = rule.decide(facts, last, is_authorized)
+        if all(conditions.is_dismissed(Topic.LOCATION, each, task) for each in outcome.objections):
+            outcome = rule.overrule(outcome)
         if is_closed:
             for objection in outcome.objections:
                 conditions.announce(objection, task)  # nothing stays open, but the collector waits for an answer
@@ -52,5 +54,5 @@ def judge_locations(
         if outcome.acceptance:
             conditions.announce(outcome.acceptance, task)
         if outcome.last:
-            callbacks[task] = outcome.last
+            callbacks[task] = outcome.last.without(context.secrets)
     return callbacks

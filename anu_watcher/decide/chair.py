@@ -82,7 +82,7 @@ def _revoked(state: ChainState, context: Context) -> ChainState:
     revoked = tuple(sorted({*state.rounds.revoked, *names}))
     rounds = replace(state.rounds, revoked=revoked, current=None, paid_heads=(), ordered=())
     state = replace(state, rounds=rounds, readiness=replace(state.readiness, repairs={}))
-    unanswered = (key for key, case in state.findings.cases.items() if not case.addressed)
+    unanswered = (key for key, case in state.findings.cases.items() if not (case.addressed or case.is_over))
     return _with_cases(state, unanswered, Case.withdrawn)
 
 

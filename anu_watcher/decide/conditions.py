@@ -62,8 +62,10 @@ class Conditions:
 
     def is_news(self, topic: Topic, verdict: Verdict, task: str = "") -> bool:
         """Whether answering with it would write a marker."""
-        known = self._open[_prefix(topic, task)].get(condition_key(topic, verdict, task))
-        return _has_grown(verdict, known) and not self.is_dismissed(topic, verdict, task)
+        return _has_grown(verdict, self.known(topic, verdict, task)) and not self.is_dismissed(topic, verdict, task)
+
+    def known(self, topic: Topic, verdict: Verdict, task: str = "") -> Condition | None:
+        return self._open[_prefix(topic, task)].get(condition_key(topic, verdict, task))
 
     def dismissed_subjects(self, topic: Topic) -> list[str]:
         return [key.rpartition(" ")[2] for key in self._dismissed if key.startswith(_prefix(topic, ""))]
@@ -137,7 +139,7 @@ class Conditions:
             ids = known["marker_ids"]
             told = known["told"]
         for recipient in verdict.to:
-            if recipient not in told:
+            if recipient not in told and not verdict.is_known:
                 # Whoever hears of it only now gets it as it stands, with any replies since.
                 self._mail[task, recipient].append(latest)
         return Condition(

@@ -27,7 +27,7 @@ from anu_watcher.rules.head import decide as head_rule
 from anu_watcher.rules.head import verdicts as head_verdicts
 from anu_watcher.rules.head.facts import HeadFacts
 from anu_watcher.rules.hygiene import decide as hygiene_rule
-from anu_watcher.rules.readiness import proofs, repairs, reviews, verdicts, waits
+from anu_watcher.rules.readiness import agent_notes, proofs, repairs, reviews, verdicts, waits
 from anu_watcher.rules.readiness.facts import ReadinessFacts
 
 _PUSHER_RETRY_SECONDS = 5
@@ -64,7 +64,7 @@ def _noting_push(facts: OpenPull, snapshot: Snapshot, state: ChainState, context
         state.readiness, file_reviews=facts.file_reviews.by_task, pushed_by=facts.file_reviews.pushed_by
     )
     if head != context.stored.view["pr_head_sha"]:
-        restarted = (waits.AGENT, "new_review", "checks")
+        restarted = (waits.AGENT, "new_review", waits.CHECKS)
         waiting_since = {key: since for key, since in readiness.waiting_since.items() if key not in restarted}
         readiness = replace(readiness, waiting_since=waiting_since)
     agent = snapshot.agent
@@ -81,7 +81,8 @@ def judge_head(facts: HeadFacts, standing: Standing, context: Context, condition
     state = standing.state
     move = next_move(facts, context)
     head, rounds = head_rule.remember(move, facts, state.head, context.allowance(state.rounds))
-    standing = replace(standing, state=replace(state, head=head, rounds=rounds))
+    is_refused = isinstance(move, head_rule.Refuse | head_rule.Diverge)
+    standing = replace(standing, state=replace(state, head=head, rounds=rounds), is_refused=is_refused)
     if facts.push and not facts.push.unjudgeable and not isinstance(move, head_rule.Diverge):
         paths = frozenset(reason.path for reason in facts.push.objections if reason.path)
         standing = replace(standing, paths_in_question=paths)
@@ -110,6 +111,8 @@ def judge_diff(diff: DiffFacts, standing: Standing, context: Context, conditions
     files = whole_diff.check_files(diff, context.hygiene, excused)
     conditions.answer(Topic.WHOLE_DIFF, [*files, *whole_diff.check_secrets(diff)])
     findings = cases.with_leaks(state.findings, diff.leaks, (diff.base, diff.head))
+    if findings != state.findings:
+        readiness = agent_notes.masked(readiness, context.secrets)
     return replace(standing, state=replace(state, findings=findings, readiness=readiness))
 
 
@@ -120,7 +123,7 @@ def _findings(
     state = standing.state
     chairs = context.config.github.chairs
     allowance = context.allowance(state.rounds)
-    refused_head = pull.head if conditions.open([Topic.HEAD]) else None
+    refused_head = pull.head if standing.is_refused or conditions.open([Topic.HEAD]) else None
     followed = cases.follow(state.findings, facts, chairs, context.secrets)
     outcome = findings_rule.decide(followed, facts, allowance, chairs, refused_head)
     conditions.answer(Topic.FINDINGS, outcome.verdicts)
@@ -151,7 +154,8 @@ def _repairs(
     dismissed = [need.kind for need in needs if conditions.is_dismissed(Topic.REPAIRS, need)]
     outcome = repairs.order(needs, state.readiness.repairs, context.allowance(state.rounds), dismissed)
     conditions.answer(Topic.REPAIRS, outcome.verdicts)
-    state = replace(state, rounds=outcome.rounds, readiness=replace(state.readiness, repairs=outcome.repairs))
+    rounds = outcome.rounds.without_spent_approval() if is_accepted and not outcome.is_ordered else outcome.rounds
+    state = replace(state, rounds=rounds, readiness=replace(state.readiness, repairs=outcome.repairs))
     return replace(standing, state=state, reviewers_to_ask=reviews.to_ask(pull, facts) if is_accepted else [])
 
 
@@ -189,6 +193,8 @@ def _prove(
         has_failed=standing.has_failed(context.leader),
         idle_follow_up=context.leader if _is_idle_follow_up(standing, context) else None,
         open_threads=[thread for thread in pull.other_threads if thread.key not in state.findings.cases],
+        overruled_threads=_overruled_threads(pull, state, context),
+        is_unscanned=not isinstance(facts.diff, Unknown) and bool(facts.diff.unscanned),
         opinion_is_due=bool(standing.opinions_wanted),
         review_is_arriving=bool(arriving),
         active_at=0 if isinstance(snapshot.agent, Unknown) else snapshot.agent.active_at,
@@ -206,6 +212,12 @@ def _prove(
         failures=[_UNREADABLE_CHECKS] if lacks_only_checks else [],
         wake_at=[*standing.wake_at, *arriving],
     )
+
+
+def _overruled_threads(pull: Pull, state: ChainState, context: Context) -> list[Finding]:
+    chairs = context.config.github.chairs
+    threads = (thread for thread in pull.resolved_threads if thread.key not in state.findings.cases)
+    return [thread for thread in threads if thread.resolved_by not in (thread.reviewer, *chairs)]
 
 
 def _unread_reviews(pull: Pull, context: Context, conditions: Conditions) -> list[float]:

@@ -42,6 +42,7 @@ class Outcome:
     settles_intents: bool = False
     hears_decisions: bool = False
     withdraws_orders: bool = False
+    withdraws_ready: bool = False
     retries_deliveries: bool = False
     opinions_wanted: Sequence[Finding | Push] = ()
     reviewers_to_ask: Sequence[str] = ()

@@ -16,7 +16,7 @@ from anu_watcher.model.pull import Pull
 from anu_watcher.model.status import View
 from anu_watcher.model.text import timestamp
 from anu_watcher.model.unknown import Unknown
-from anu_watcher.model.verdict import FIX_ORDERS, State, Topic
+from anu_watcher.model.verdict import FIX_ORDERS, State, Topic, Verdict
 from anu_watcher.rules import health, secrets
 from anu_watcher.rules.health import HealthFacts
 from anu_watcher.rules.readiness import proofs, waits
@@ -47,12 +47,15 @@ def decide(snapshot: Snapshot, troubles: HealthFacts, context: Context) -> Outco
         standing, pull, failures, context, [*standing.timed, *_blind_waits(outage, state, conditions, context)]
     )
     moments = [*standing.wake_at, *([outage.retry_at] if outage else [])]
+    if not all(condition["told"] for condition in conditions.open([Topic.INPUT])):
+        moments.append(context.now + context.config.stall_minutes * 60)
     return conditions.outcome(
         state,
         callbacks=standing.callbacks,
         view=view,
         notes=[*standing.notes, *_outage_notes(context.state, state, view)],
         withdraws_orders=withdraws_orders,
+        withdraws_ready=context.state.readiness.announced not in (None, state.readiness.announced),
         opinions_wanted=standing.opinions_wanted,
         reviewers_to_ask=standing.reviewers_to_ask,
         vouched=isinstance(pull, Pull) and pull.head == context.accepted and not is_in_doubt,
@@ -99,12 +102,24 @@ def _report_inputs(
 ) -> None:
     for task in context.chain.tasks:
         problems = [*task.problems, *found] if task.id == context.leader else task.problems
-        invalid = [health.invalid(each, troubles) for each in problems]
-        # Each file is told of once at most, whatever becomes of the others with its fault.
-        invalid = [each if conditions.is_news(Topic.INPUT, each, task.id) else replace(each, to=()) for each in invalid]
+        invalid = [_invalid(problem, task.id, troubles, context, conditions) for problem in problems]
         conditions.answer(Topic.INPUT, invalid, task.id)
         failing = troubles.undelivered.get(task.id, {})
         conditions.answer(Topic.DELIVERY, [health.undelivered(*each) for each in failing.items()], task.id)
+
+
+def _invalid(
+    problem: InputError, task: str, troubles: HealthFacts, context: Context, conditions: Conditions
+) -> Verdict:
+    """A file whose alert another one's stood in for gets its own if it is still broken long after that is mended."""
+    verdict = health.invalid(problem, troubles)
+    known = conditions.known(Topic.INPUT, verdict, task)
+    if not known or conditions.is_news(Topic.INPUT, verdict, task):
+        return verdict
+    if known["told"]:
+        return replace(verdict, to=("chair",))
+    is_overdue = known["marker"]["created_at"] < timestamp(context.now - context.config.stall_minutes * 60)
+    return verdict if is_overdue else replace(verdict, to=())
 
 
 def _report_sources(

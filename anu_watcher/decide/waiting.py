@@ -33,6 +33,7 @@ class Standing:
     phase: State = State.WORKING
     was_read: bool = True
     ending: str | None = None
+    is_refused: bool = False  # the PR's head, by Rule 2, even if the chair has set the question aside
     paths_in_question: frozenset[str] = frozenset()  # Rule 2 has, or will have, its say on these
     proofs: Sequence[Proof] = ()
     waits: Sequence[Wait] = ()
@@ -62,6 +63,7 @@ def close(pull: Pull, snapshot: Snapshot, state: ChainState, context: Context, c
     if is_merged:  # whatever comes next on this branch needs a review of its own
         file_reviews = {task: replace(review, head="") for task, review in state.readiness.file_reviews.items()}
         state = replace(state, readiness=replace(state.readiness, file_reviews=file_reviews, pushed_by={}))
+    state = replace(state, readiness=replace(state.readiness, announced=None))
     for topic in set(Topic) - PER_TASK - {Topic.PUSHED, Topic.SILENCE, Topic.SOURCE}:
         conditions.suspend(topic)
     callbacks = judge_locations(snapshot.locations, context, conditions, is_closed=True)
@@ -119,19 +121,19 @@ def time_waits(standing: Standing, is_in_doubt: bool, context: Context, conditio
         # A passing outage must not make the chair hear twice that one head is ready.
         subjects = {condition["subject"] for condition in conditions.open([Topic.READINESS])}
         if known or not standing.ready or subjects != {standing.ready.subject}:
-            conditions.answer(Topic.READINESS, [])
+            return _announce_ready(standing, False, conditions)
         return standing
 
-    readiness = standing.state.readiness
     reported = [
         *(each["subject"] for each in conditions.open([Topic.SILENCE])),
         *conditions.dismissed_subjects(Topic.SILENCE),
     ]
     running = _unblocked(known, standing, context, conditions)
-    silence = waits.decide(running, readiness.waiting_since, reported, context.config.stall_minutes, context.now)
+    since = standing.state.readiness.waiting_since
+    silence = waits.decide(running, since, reported, context.config.stall_minutes, context.now)
     conditions.answer(Topic.SILENCE, silence.verdicts)
-    conditions.answer(Topic.READINESS, [standing.ready] if standing.ready and not standing.waits else [])
-    readiness = replace(readiness, waiting_since={each.wait.key: each.since for each in silence.timed})
+    standing = _announce_ready(standing, not standing.waits, conditions)
+    readiness = replace(standing.state.readiness, waiting_since={each.wait.key: each.since for each in silence.timed})
     deadlines = [each.deadline for each in silence.timed if each.deadline > context.now]
     return replace(
         standing,
@@ -139,6 +141,24 @@ def time_waits(standing: Standing, is_in_doubt: bool, context: Context, conditio
         timed=silence.timed,
         wake_at=[*standing.wake_at, *deadlines],
     )
+
+
+def _announce_ready(standing: Standing, is_proved: bool, conditions: Conditions) -> Standing:
+    """The chair hears once for a head, and again only after an objection. Checks that run again are none."""
+    ready = standing.ready
+    announced = standing.state.readiness.announced
+    is_same_head = ready is not None and ready.subject == announced
+    if ready and is_proved:
+        conditions.answer(Topic.READINESS, [replace(ready, is_known=is_same_head)])
+        announced = ready.subject
+    else:
+        conditions.answer(Topic.READINESS, [])
+        if not is_same_head or any(wait.key != waits.CHECKS for wait in standing.waits):
+            announced = None
+        if is_same_head and not announced and (taken_back := verdicts.no_longer_ready(conditions.open(OBJECTIONS))):
+            conditions.announce(taken_back)
+    readiness = replace(standing.state.readiness, announced=announced)
+    return replace(standing, state=replace(standing.state, readiness=readiness))
 
 
 def _unblocked(awaited: list[Wait], standing: Standing, context: Context, conditions: Conditions) -> list[Wait]:

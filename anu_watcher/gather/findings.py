@@ -1,6 +1,6 @@
 """Rule 1's facts: what is posted, what each new finding says, and which ones a push has touched."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from threading import Lock
@@ -32,27 +32,28 @@ def gather_findings(world: World, context: Context, git: Git, pull: Pull) -> Fin
         baseline = context.accepted
 
     posted = posted_findings(context, pull)
-    classified = {
-        key: _classify(
-            world, context, finding, Checkouts(git, _commit_of(finding, cases.get(key), git, pull), baseline)
-        )
-        for key, finding in posted.items()
-        if key not in cases or cases[key].version != version_of(finding)
-    }
+    classified = {}
+    for key, finding in posted.items():
+        if key not in cases or cases[key].version != version_of(finding):
+            reviewed = _commit_of(finding, cases.get(key), git, pull)
+            code = Checkouts(git, reviewed, baseline, history.fork_point(git, pull.base, baseline))
+            classified[key] = _classify(world, context, finding, code)
     new = [
         Case(replace(posted[key], commit=each.commit), each.version)
         for key, each in classified.items()
         if key not in cases
     ]
-    file_touched, lines_touched = _touched([*cases.values(), *new], git, pull.base, baseline)
+    pushes = _Pushes(git, pull.base, baseline)
+    touched = [case for case in (*cases.values(), *new) if _awaits_a_push(case) and pushes.touch_file(case)]
     paths = {case.finding.path for case in (*cases.values(), *new)}
     return FindingsFacts(
         baseline,
         posted,
         classified,
         path_reasons={path: tuple(world.classifier.judge.path_reasons(path, context.scope)) for path in paths},
-        file_touched=file_touched,
-        lines_touched=lines_touched,
+        file_touched=frozenset(case.finding.key for case in touched),
+        lines_touched=frozenset(case.finding.key for case in touched if pushes.touch_lines(case)),
+        reverted=frozenset(key for key, case in cases.items() if _must_stay_fixed(case) and pushes.cancel_out(case)),
         opinions=_opinions(world, context),
     )
 
@@ -93,39 +94,49 @@ def _classify(world: World, context: Context, finding: Finding, code: Checkouts)
         # Reasons quote the comment and cut it short, so the value is masked while it is still whole.
         finding = replace(finding, body=secrets.mask(finding.body, context.secrets))
         detail = f"{Tier.BLOCKING}: the comment quotes a secret that is in the PR"
-        reasons.append(Reason(Code.CREDENTIAL, detail, finding.path, tier=Tier.BLOCKING))
+        reasons.append(Reason(Code.CREDENTIAL, detail, finding.path, "quoted_secret", Tier.BLOCKING))
     severity, found = world.classifier.classify(finding, context.scope, code)
     return Classification(version, code.reviewed, severity, (*reasons, *found))
 
 
-def _touched(cases: Iterable[Case], git: Git, base: str, accepted: str) -> tuple[frozenset[str], frozenset[str]]:
-    """The findings whose file, and those whose lines, the agent's own accepted changes have touched since."""
+class _Pushes:
+    """The agent's own accepted changes since a finding was made, or approved."""
 
-    @cache
-    def changed_since(commit: str) -> set[str]:
-        if commit == accepted or not git.commit(commit) or git.is_ancestor(accepted, commit):
-            return set()
-        try:
-            return history.own_change(git, base, commit, accepted).paths
-        except history.Tangled:
-            return {change.path for change in git.changes(commit, accepted)}
+    def __init__(self, git: Git, base: str, accepted: str) -> None:
+        self._git = git
+        self._base = base
+        self._accepted = accepted
+        self._paths_since = cache(self._read_paths)
 
-    files = set()
-    lines = set()
-    for case in filter(_awaits_a_push, cases):
+    def touch_file(self, case: Case) -> bool:
+        return case.finding.path in (self._paths_since(case.since) or ())
+
+    def touch_lines(self, case: Case) -> bool:
         finding = case.finding
-        since = case.approved_at or finding.commit
-        if not since or finding.path not in changed_since(since):
-            continue
-        files.add(finding.key)
         # Lines are numbered as in the reviewed commit, and mean nothing in any other.
-        if (
-            since != finding.commit
-            or not finding.lines
-            or history.touches(git, since, accepted, finding.path, finding.lines)
-        ):
-            lines.add(finding.key)
-    return frozenset(files), frozenset(lines)
+        if case.since != finding.commit or not finding.lines:
+            return True
+        return history.touches(self._git, case.since, self._accepted, finding.path, finding.lines)
+
+    def cancel_out(self, case: Case) -> bool:
+        paths = self._paths_since(case.since)
+        return paths is not None and case.finding.path not in paths
+
+    def _read_paths(self, commit: str) -> set[str] | None:
+        """None if the accepted head is not past that commit, or the commit is gone."""
+        git = self._git
+        if commit in ("", self._accepted) or not git.commit(commit) or git.is_ancestor(self._accepted, commit):
+            return None
+        try:
+            return history.own_change(git, self._base, commit, self._accepted).paths
+        except history.Tangled:
+            return {change.path for change in git.changes(commit, self._accepted)}
+
+
+def _must_stay_fixed(case: Case) -> bool:
+    """The rest would be over on the agent's word anyway."""
+    is_grave = case.finding.severity == "high" or case.approved is not None
+    return is_grave and case.file_touched and not case.dismissed
 
 
 def _awaits_a_push(case: Case) -> bool:

@@ -11,8 +11,7 @@ from anu_watcher.model.errors import InputError, Unavailable
 from anu_watcher.model.pull import Pull, Target
 from anu_watcher.model.reason import Reason
 from anu_watcher.rules.findings.whole_diff import strays
-from anu_watcher.rules.head.facts import HeadFacts, Lineage, Push
-from anu_watcher.rules.head.state import Advance, Authority
+from anu_watcher.rules.head.facts import ChairsHead, HeadFacts, Lineage, Push
 from anu_watcher.sources import history
 from anu_watcher.sources.artifacts import find_artifacts
 from anu_watcher.sources.mirror import Mirror
@@ -23,8 +22,8 @@ def gather_head(world: World, context: Context, target: Target, pull: Pull | Non
     """`pull` is the open pull request, if there is one. It reads no further than Rule 2 will look."""
     mirror = world.remotes.mirror(target.remote)
     facts = HeadFacts(pull, doing_new_work=context.is_doing_new_work)
-    if named := _named(context, mirror, pull):
-        return replace(facts, named=named)
+    if written := _in_handoff(context, mirror, pull):
+        return replace(facts, in_handoff=written)
     if not context.accepted:
         facts = replace(facts, finished_at=_finished_at(context, mirror, pull))
     accepted = context.state.head.accepted
@@ -44,7 +43,7 @@ def gather_head(world: World, context: Context, target: Target, pull: Pull | Non
     )
 
 
-def _named(context: Context, mirror: Mirror, pull: Pull | None) -> Advance | None:
+def _in_handoff(context: Context, mirror: Mirror, pull: Pull | None) -> ChairsHead | None:
     """The handoff's `head_sha`, unless it is the accepted head or an old copy of an earlier one."""
     state = context.state.head
     handoffs = context.chain.handoffs[-1:] if state.accepted else context.chain.handoffs
@@ -56,9 +55,7 @@ def _named(context: Context, mirror: Mirror, pull: Pull | None) -> Advance | Non
         raise InputError("names no commit that the remote or the worktree has", context.chain.file, "head_sha")
     if not sha:
         return None
-    if not state.accepted:
-        return Advance(sha, Authority.PINNED, carries_review=False)
-    return Advance(sha, Authority.AMENDED, carries_review=bool(pull) and mirror.surely_descends(state.accepted, sha))
+    return ChairsHead(sha, descends=bool(pull and state.accepted and mirror.surely_descends(state.accepted, sha)))
 
 
 def _finished_at(context: Context, mirror: Mirror, pull: Pull | None) -> str | None:
@@ -84,7 +81,7 @@ def _worktree(context: Context) -> Worktree | None:
     return Worktree.at(place.worktree) if place else None
 
 
-def _approved(context: Context, mirror: Mirror, pull: Pull, accepted: str) -> Advance | None:
+def _approved(context: Context, mirror: Mirror, pull: Pull, accepted: str) -> ChairsHead | None:
     """The PR's head if the chair accepted it, or else a head on the way to it that the chair did."""
     approvals = context.state.head.approved_heads
 
@@ -100,9 +97,8 @@ def _approved(context: Context, mirror: Mirror, pull: Pull, accepted: str) -> Ad
         artifacts = find_artifacts(mirror, context.hygiene, fork_point, head)
         return {reason.path or "" for reason in strays(mirror.changes(fork_point, head), artifacts, context.hygiene)}
 
-    admits = outside_the_task(sha) - outside_the_task(accepted) if mirror.commit(accepted) else set()
-    descends = mirror.surely_descends(accepted, sha)
-    return Advance(sha, Authority.CHAIR_APPROVED, carries_review=descends, by=approvals[sha], admits=tuple(admits))
+    new_strays = outside_the_task(sha) - outside_the_task(accepted) if mirror.commit(accepted) else set()
+    return ChairsHead(sha, mirror.surely_descends(accepted, sha), approvals[sha], tuple(new_strays))
 
 
 def _push(world: World, context: Context, target: Target, pull: Pull, accepted: str) -> Push:
@@ -115,7 +111,7 @@ def _push(world: World, context: Context, target: Target, pull: Pull, accepted: 
     allowance = context.allowance(context.state.rounds)
     reader = PushReader(mirror, world.classifier.judge, context.hygiene, pull.base, context.kept_artifacts)
     push = reader.read(accepted, pull.head, allowance, context.state.head.fork_point)
-    if push.merges_base and _is_retargeted(context, target, pull, mirror):
+    if push.merges_base and is_retargeted(context, target, pull, mirror):
         detail = f"it merges {pull.base_branch}, which was not the PR's base when it was pinned"
         return replace(push, unjudgeable=Reason("retargeted", detail))
     if push.has_own_change and allowance.pushers_of(allowance.round_for_push(accepted)) is not None:
@@ -139,7 +135,7 @@ def _from_unfetched_head(context: Context, pull: Pull, accepted: str) -> Push:
     return Push(pull.head, Lineage.REWRITTEN, Reason("rewritten", f"the remote no longer has {accepted[:8]}"))
 
 
-def _is_retargeted(context: Context, target: Target, pull: Pull, mirror: Mirror) -> bool:
+def is_retargeted(context: Context, target: Target, pull: Pull, mirror: Mirror) -> bool:
     """An agent can point the PR at a branch of its own, and then "merge the base"."""
     known = (context.state.head.base_branch or pull.base_branch, target.base_branch)
     return pull.base_branch not in known and pull.base_branch != mirror.default_branch()

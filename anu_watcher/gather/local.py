@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from anu_watcher.decide.conditions import Conditions
 from anu_watcher.decide.context import Context
 from anu_watcher.decide.open_pull import judge_diff, judge_head
-from anu_watcher.decide.state import ChainState, Stored
+from anu_watcher.decide.state import ChainState, Dismissal, Stored
 from anu_watcher.decide.waiting import Standing
 from anu_watcher.gather.diff import gather_diff
 from anu_watcher.gather.push import PushReader
@@ -37,7 +37,11 @@ def rehearse_push(
     """The markers that would object. Who pushes, and the second opinion, are left to the real push."""
     chain = Chain(tuple(Task(handoff.task_id, handoff=handoff) for handoff in handoffs))
     steps = (Step(chain.leader.id, None, push.accepted, "", Authority.PINNED),) if push.accepted else ()
-    state = ChainState(rounds=ledger.rounds, head=HeadState(steps, was_pushed=True, admitted=ledger.admitted))
+    state = ChainState(
+        rounds=ledger.rounds,
+        head=HeadState(steps, was_pushed=True, admitted=ledger.admitted),
+        dismissed={key: Dismissal(parts) for key, parts in ledger.let_stand.items()},
+    )
     context = Context(chain, Stored(state, blank_view(chain.leader.id)), config, time.time())
     diff = gather_diff(git, context.hygiene, push.base, push.head)
     context = replace(context, secrets=frozenset(leak.value for leak in diff.leaks))
@@ -45,7 +49,7 @@ def rehearse_push(
 
     standing = Standing(state, {})
     if push.accepted and push.accepted != push.head:
-        reader = PushReader(git, load_judge(config.findings), context.hygiene, push.base)
+        reader = PushReader(git, load_judge(config.findings), context.hygiene, push.base, context.kept_artifacts)
         pushed = reader.read(push.accepted, push.head, context.allowance(state.rounds))
         facts = HeadFacts(Pull("open", push.head, push.base), push=replace(pushed, pushers=frozenset()))
         standing = judge_head(facts, standing, context, conditions)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from anu_watcher.gather.resolution import read_resolution
 from anu_watcher.model.change import Change
 from anu_watcher.model.fix import FixContext, JudgedFix
 from anu_watcher.model.merge import OwnChange
@@ -11,7 +12,7 @@ from anu_watcher.model.reason import Reason
 from anu_watcher.rules.authorization.rounds import Allowance
 from anu_watcher.rules.diff.judge import Judge
 from anu_watcher.rules.head.facts import Lineage, Push
-from anu_watcher.rules.head.fix import added_to_both_parents, select_fix
+from anu_watcher.rules.head.fix import select_fix
 from anu_watcher.rules.hygiene.artifacts import Hygiene
 from anu_watcher.sources import edits, history
 from anu_watcher.sources.artifacts import find_artifacts
@@ -80,7 +81,8 @@ class PushReader:
         objections = list(judged.objections)
         lines = judged.lines
         if own.conflicts:
-            resolution, resolution_objections = self._resolution(own.conflicts, context)
+            old_fork = history.fork_point(self.git, self.base, accepted)
+            resolution, resolution_objections = read_resolution(self.git, self.judge, own, old_fork, context)
             fix += resolution
             objections += resolution_objections
             lines += sum(change.lines or 0 for change in resolution)
@@ -90,6 +92,7 @@ class PushReader:
         return replace(
             push,
             resolves_conflict=bool(own.conflicts),
+            repeats_refusal=self._repeats_refusal(push.head, allowance),
             fix=tuple(fix),
             objections=tuple(dict.fromkeys(objections)),
             round_lines=self._round_lines(push, lines, context, allowance),
@@ -104,24 +107,13 @@ class PushReader:
     def _judge(self, changes: Sequence[Change], context: FixContext) -> JudgedFix:
         return edits.judge_fix(self.git, self.judge, changes, context)
 
-    def _resolution(self, paths: Collection[str], context: FixContext) -> tuple[list[Change], list[Reason]]:
-        """The conflicted files that differ from both parents, each with the lines that it adds, and the objections."""
-
-        def between(old: str, new: str) -> list[Change]:
-            return [change for change in self.git.changes(old, new, count_lines=True) if change.path in paths]
-
-        parents = (context.start, context.fork_point)
-        against_pr = between(context.start, context.head)
-        against_base = between(context.fork_point, context.head)
-        in_pr = between(history.fork_point(self.git, self.base, context.start), context.start)
-        objections = added_to_both_parents(*(self._judge(each, context) for each in (against_pr, against_base, in_pr)))
-        changed_here = {change.path for change in against_pr}
-        resolution = [
-            change._replace(lines=history.lines_in_neither(self.git, parents, context.head, change.path))
-            for change in against_base
-            if change.path in changed_here
-        ]
-        return resolution, objections
+    def _repeats_refusal(self, head: str, allowance: Allowance) -> bool:
+        refused = allowance.open_round and allowance.open_round.refused
+        if not refused or not self.git.commit(refused):
+            return False
+        with suppress(history.Tangled):
+            return not history.own_change(self.git, self.base, refused, head).paths
+        return False
 
     def _round_lines(self, push: Push, lines: int, context: FixContext, allowance: Allowance) -> int:
         """A line that several pushes change counts once, so that it does not matter when a poll happened."""
@@ -134,7 +126,6 @@ class PushReader:
         with suppress(history.Tangled):
             own = history.own_change(self.git, self.base, current.start, push.head)
             if not own.conflicts:
-                return self._judge(
-                    self._fix(own, current.start, push.head), replace(context, start=current.start)
-                ).lines
+                whole_round = self._fix(own, current.start, push.head)
+                return self._judge(whole_round, replace(context, start=current.start)).lines
         return at_most

@@ -6,6 +6,7 @@ from contextlib import suppress
 from anu_watcher.decide.callbacks import newest_callbacks
 from anu_watcher.decide.context import Context
 from anu_watcher.gather.findings import posted_findings
+from anu_watcher.gather.head import is_retargeted
 from anu_watcher.gather.world import World
 from anu_watcher.model.callback import Received
 from anu_watcher.model.chain import chain_key
@@ -50,8 +51,15 @@ def gather_readiness(world: World, context: Context, target: Target, pull: Pull,
         conflicts=history.conflicts(mirror, pull.base, pull.head),
         diff_is_empty=not history.pr_diff(mirror, pull.base, pull.head),
         unmerged_parent=pull.unmerged_parent or _unmerged_task(world, target, pull),
+        meant_base=_meant_base(context, target, pull, mirror),
         known_reviewers=world.records.reviewers_of(target.remote) if pull.notices else frozenset(),
     )
+
+
+def _meant_base(context: Context, target: Target, pull: Pull, mirror: Mirror) -> str | None:
+    if pull.merges_into not in (None, pull.base_branch):
+        return pull.base_branch
+    return context.state.head.base_branch if is_retargeted(context, target, pull, mirror) else None
 
 
 def _coverage(verdicts: Sequence[Review], steps: Sequence[Step], mirror: Mirror, pull: Pull) -> Iterator[Coverage]:

@@ -10,7 +10,6 @@ from anu_watcher.model.errors import InputError
 from anu_watcher.model.findings_file import FindingsFile
 from anu_watcher.model.handoff import Authorization, Handoff
 from anu_watcher.model.remote import identity
-from anu_watcher.model.scope import Scope
 
 
 def chain_key(remote: str, branch: str) -> str:
@@ -87,10 +86,6 @@ class Chain:
         """The leader's handoff, which holds the accepted head."""
         assert self.leader.place
         return Path(self.leader.place.file)
-
-    @cached_property
-    def scope(self) -> Scope:
-        return Scope.of(self.handoffs)
 
     @cached_property
     def authorizations(self) -> tuple[Authorization, ...]:

@@ -11,7 +11,11 @@ class OwnChange:
 
     changes: tuple[Change, ...] = ()  # outside the files that conflict
     conflicts: tuple[str, ...] = ()
-    merges_base: bool = False
+    merged_tree: str = ""  # with git's marks in the files that conflict; empty if the base was not merged
+
+    @property
+    def merges_base(self) -> bool:
+        return bool(self.merged_tree)
 
     @property
     def paths(self) -> set[str]:

@@ -75,6 +75,7 @@ class Pull:
     head: str
     base: str = ""  # the base branch's tip
     base_branch: str = ""
+    merges_into: str | None = None  # the forge's word, where a handoff may have named another base
     head_from_git: bool = True  # otherwise it is the API's word, which can lag
     draft: bool = False
     id: str | None = None
@@ -88,6 +89,7 @@ class Pull:
     checks: Checks | None = None  # None where the forge has no checks
     findings: tuple[Finding, ...] = ()
     other_threads: tuple[Finding, ...] = ()  # open ones of people and unknown bots, with the author as `reviewer`
+    resolved_threads: tuple[Finding, ...] = ()  # of the same, and no longer open
     reviews: tuple[Review, ...] = ()
     unread_reviews: tuple[UnreadReview, ...] = ()
     awaited_reviewers: tuple[str, ...] = ()  # of this PR: they review each push, were asked again, or are at it

@@ -47,6 +47,7 @@ class Kind(Named):
     AGENT_ASKS = auto()
     CHAIR_ANSWERED = auto()
     READY_TO_MERGE = auto()
+    NO_LONGER_READY = auto()
     PR_CLOSED = auto()
     STALLED = auto()
     DELIVERY_FAILED = auto()
@@ -116,3 +117,4 @@ class Verdict:
     details: dict[str, Any] = field(default_factory=dict)
     subject: str = ""
     parts: tuple[str, ...] = ()
+    is_known: bool = False  # to its recipients, who are not told again

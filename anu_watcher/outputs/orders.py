@@ -70,13 +70,15 @@ def _take_back(marker: Marker, where: Location) -> Iterator[str]:
         yield f"The chair says: {details['note']}"
     if details["rewritten"]:
         yield f"Go back to the accepted head, and force-push just this once: git reset --hard {details['from']}"
+        return
+    if details.get("merges_base"):
+        yield "It also merges the base, whose changes must stay. Take back only your own edits, and commit."
     else:
         yield f"To take it back, run this from the top of the worktree and commit: {_restore_command(details)}"
-        yield "Then make the change again within the limits. A second refusal goes to the chair."
+    yield "Then make the change again within the limits. A second refusal goes to the chair."
 
 
 def _restore_command(details: dict[str, Any]) -> str:
-    """Only the agent's own files, so that whatever it merged from the base elsewhere stays."""
     paths = " ".join(map(shell_word, details["own_paths"])) or "."
     return f"git --literal-pathspecs restore --source={details['from']} --staged --worktree -- {paths}"
 

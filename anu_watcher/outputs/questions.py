@@ -128,6 +128,17 @@ def _for_ready(marker: Marker, commands: _Commands) -> list[Option]:
     return [Option(f"Merge {marker['head_sha']}")]
 
 
+def _for_retraction(marker: Marker, commands: _Commands) -> list[Option]:
+    return [Option("Do not merge it until you hear again")]
+
+
+def _for_artifacts(marker: Marker, commands: _Commands) -> list[Option]:
+    return [
+        Option("Have the agent take them out"),
+        Option("Or read them, since no rule has, and keep them", commands.on("dismiss", marker)),
+    ]
+
+
 def _for_stalled(marker: Marker, commands: _Commands) -> list[Option]:
     details = marker["details"]
     if "threads" in details:
@@ -169,6 +180,8 @@ _OPTIONS = {
     Kind.MERGE_CONFLICT: _for_repair,
     Kind.AGENT_ASKS: _for_ask,
     Kind.READY_TO_MERGE: _for_ready,
+    Kind.NO_LONGER_READY: _for_retraction,
+    Kind.PR_DIFF_CONTAMINATED: _for_artifacts,
     Kind.STALLED: _for_stalled,
     Kind.DELIVERY_FAILED: _for_delivery,
     Kind.INPUT_INVALID: _for_input,

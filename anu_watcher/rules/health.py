@@ -41,7 +41,7 @@ def outage(failures: Sequence[Unavailable], facts: HealthFacts, since: float, po
 
 
 def invalid(problem: InputError, facts: HealthFacts) -> Verdict:
-    """Each file gets its marker, but a fault that many files share makes one alert."""
+    """Each file gets its marker, but a fault that many files share makes one alert at a time."""
     field_name = problem.field or None
     is_news = (field_name, problem.cause) not in facts.faults_reported
     return Verdict(

@@ -48,8 +48,12 @@ class GitBase:
 
 def judge_fix(git: Git, judge: Judge, changes: Sequence[Change], context: FixContext) -> JudgedFix:
     """All that the content of these changes says against them. Their paths and the budget are Rule 2's to check."""
-    judged, if_new = judge.push(with_text(git, changes), GitBase(git, context.fork_point), context.ordered)
-    unknown = if_new.keys() - _own_modules([change.path for change in changes], if_new)
+    return judge_edits(git, judge, with_text(git, changes), context)
+
+
+def judge_edits(git: Git, judge: Judge, edits: Sequence[Edit], context: FixContext) -> JudgedFix:
+    judged, if_new = judge.push(edits, GitBase(git, context.fork_point), context.ordered)
+    unknown = if_new.keys() - _own_modules([edit.change.path for edit in edits], if_new)
     new = unknown - in_use(git, context.start, unknown)
     return replace(judged, objections=(*judged.objections, *(if_new[name] for name in sorted(new))))
 

@@ -1,7 +1,6 @@
 """What the rules need to know about commits."""
 
 import re
-from collections import Counter
 
 from anu_watcher.model.change import Change
 from anu_watcher.model.merge import OwnChange
@@ -38,7 +37,7 @@ def own_change(git: Git, base: str, old: str, new: str, old_fork: str | None = N
     if "." in merge.conflicts:
         raise Tangled("merging the base conflicts in the layout of the tree")
     changes = git.changes(merge.tree, new, count_lines=True)
-    return OwnChange(tuple(c for c in changes if c.path not in merge.conflicts), merge.conflicts, merges_base=True)
+    return OwnChange(tuple(c for c in changes if c.path not in merge.conflicts), merge.conflicts, merge.tree)
 
 
 def conflicts(git: Git, base: str, head: str) -> tuple[str, ...]:
@@ -46,12 +45,6 @@ def conflicts(git: Git, base: str, head: str) -> tuple[str, ...]:
     if git.merge_bases(base, head) in ([base], [head]):
         return ()
     return git.merge(head, base, attributes_from=base).conflicts
-
-
-def lines_in_neither(git: Git, parents: tuple[str, str], merge: str, path: str) -> int:
-    """How many lines of the file a merge has that neither parent does."""
-    ours, theirs = (Counter(re.findall(rb"(?m)^\+(?!\+\+ ).*", _patch(git, each, merge, path))) for each in parents)
-    return (ours & theirs).total()
 
 
 def paths_touched(git: Git, base: str, old: str, new: str) -> set[str]:

@@ -17,6 +17,7 @@ class Ledger:
     rounds: Rounds = field(default_factory=Rounds)
     base_branch: str = ""
     admitted: tuple[str, ...] = ()  # paths outside the task that the chair has accepted
+    let_stand: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the dismissed parts of the PR's conditions
     pushes_are_free: bool = True
 
     def as_json(self) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from anu_watcher.model.delivery import Delivery
+from anu_watcher.model.verdict import Kind
 from anu_watcher.store.database import AMONG, Database, encode
 
 
@@ -57,6 +58,12 @@ class Outbox:
 
     def has_orders(self, tasks: Collection[str]) -> bool:
         return bool(self._rows(f"SELECT 1 FROM outbox WHERE is_order AND {AMONG}", encode(tasks)))
+
+    def withdraw_ready(self, tasks: Collection[str]) -> None:
+        """Messages that say nothing but that a PR is ready."""
+        sql = f"""DELETE FROM outbox WHERE json_array_length(payload, '$.markers') = 1
+            AND json_extract(payload, '$.markers[0].kind') = ? AND {AMONG}"""
+        self._rows(sql, Kind.READY_TO_MERGE, encode(tasks))
 
     def withdraw_orders(self, tasks: Collection[str]) -> None:
         self._rows(f"DELETE FROM outbox WHERE is_order AND {AMONG}", encode(tasks))

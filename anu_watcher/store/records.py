@@ -53,9 +53,9 @@ class Records:
         return {json.loads(data)["subject"] for (data,) in self._rows(sql, Topic.SOURCE, encode(besides))}
 
     def faults_reported(self, besides: Collection[str]) -> set[tuple[str | None, str]]:
-        """Each field and cause of the input files that are broken in other tasks."""
+        """Each field and cause of the broken input files of other tasks that the chair has been told of."""
         sql = f"""SELECT DISTINCT json_extract(data, '$.now.details.field'), json_extract(data, '$.now.details.cause')
-            FROM conditions WHERE topic = ? AND NOT {AMONG}"""
+            FROM conditions WHERE topic = ? AND NOT {AMONG} AND json_array_length(data, '$.told')"""
         return set(self._rows(sql, Topic.INPUT, encode(besides)))
 
     def reviewers_of(self, remote: str) -> frozenset[str]:
@@ -121,17 +121,18 @@ class Records:
         self._rows(f"UPDATE decisions SET progress = {_JUDGED} WHERE {heard}", encode(tasks))
 
     def redact(self, tasks: Collection[str], values: Collection[str]) -> None:
-        """Removes secrets that were found only after something had quoted them, from the file's free pages too."""
+        """Removes secrets that were found only after something had quoted them."""
         places = (("timeline", "entry"), ("decisions", "data"), ("outbox", "payload"))
-        found = []
         for table, column in places:
             sql = f"""UPDATE {table} SET {column} = replace({column}, ?1, '[secret]')
-                WHERE instr({column}, ?1) AND task_id IN (SELECT value FROM json_each(?2)) RETURNING 1"""
+                WHERE instr({column}, ?1) AND task_id IN (SELECT value FROM json_each(?2))"""
             for value in values:
-                found += self._rows(sql, json.dumps(value)[1:-1], encode(tasks))
-        if found:
-            self._rows("VACUUM")
-            self._rows("PRAGMA wal_checkpoint(TRUNCATE)")
+                self._rows(sql, json.dumps(value)[1:-1], encode(tasks))
+
+    def scrub(self) -> None:
+        """What was overwritten lingers in free pages and in the log until this, which cannot run in a transaction."""
+        self._rows("VACUUM")
+        self._rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def meta(self, key: str) -> Any:
         rows = self._rows("SELECT value FROM meta WHERE key = ?", key)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from anu_watcher.model.config import HeadAdvanceSettings
-from anu_watcher.model.fix import JudgedFix, Spot
+from anu_watcher.model.fix import Spot
 from anu_watcher.model.handoff import Authorization
 from anu_watcher.model.pull import Pull
 from anu_watcher.model.reason import Code, Concern, Reason, Tier
@@ -13,7 +13,7 @@ from anu_watcher.rules.authorization.rounds import Allowance, OrderedFinding, Re
 from anu_watcher.rules.authorization.waivers import Waiver
 from anu_watcher.rules.head.decide import Diverge, Refuse, Wait, decide
 from anu_watcher.rules.head.facts import HeadFacts, Lineage, Push
-from anu_watcher.rules.head.fix import added_to_both_parents
+from anu_watcher.rules.head.resolution import Side, own_objections
 from anu_watcher.rules.head.state import Advance, Authority, HeadState, Step, rounds_after
 
 OLD = "a" * 40
@@ -189,15 +189,15 @@ def test_the_head_is_pinned_once_the_pr_is_no_draft(draft, expected):
 
 
 @pytest.mark.parametrize(
-    ("against_pr", "against_base", "in_pr", "counted"),
+    ("ours", "theirs", "own"),
     [
-        ([CONTRACT], [], [], []),
-        ([], [CONTRACT], [], []),
-        ([CONTRACT], [CONTRACT], [], [CONTRACT]),
-        ([], [DELETION], [DELETION], []),
-        ([], [DELETION], [], [DELETION]),
+        (Side([CONTRACT], []), Side([], [CONTRACT]), []),
+        (Side([], [DELETION]), Side([DELETION], []), []),
+        (Side([CONTRACT], [CONTRACT]), Side([CONTRACT], []), [CONTRACT]),
+        (Side([], []), Side([DELETION], []), [DELETION]),
+        (Side([DELETION], []), Side([], []), [DELETION]),
     ],
-    ids=["the base brought it", "the PR brought it", "new to both", "grave but accepted", "drops the base's guard"],
+    ids=["the base brought it", "the PR brought it", "new to both", "drops the base's guard", "drops the PR's guard"],
 )
-def test_a_resolution_is_judged_by_what_it_adds_to_both_parents(against_pr, against_base, in_pr, counted):
-    assert added_to_both_parents(*(JudgedFix(tuple(each)) for each in (against_pr, against_base, in_pr))) == counted
+def test_a_resolution_is_judged_by_what_neither_side_brought(ours, theirs, own):
+    assert own_objections(ours, theirs) == own

@@ -113,7 +113,8 @@ def with_conversation(pull: Pull, node: Json, roster: Roster, may_ask: bool) -> 
     pull = replace(
         pull,
         findings=tuple(findings),
-        other_threads=tuple(other_threads),
+        other_threads=tuple(thread for thread in other_threads if not thread.resolved),
+        resolved_threads=tuple(thread for thread in other_threads if thread.resolved),
         reviews=tuple(dict.fromkeys(reviews)),
         unread_reviews=tuple(unread),
         awaited_reviewers=tuple(each.reviewer.login for each in participants if each.is_awaited),

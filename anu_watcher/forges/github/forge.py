@@ -160,6 +160,7 @@ class GitHub:
             head=commits.head,
             base=commits.base,
             base_branch=commits.base_branch,
+            merges_into=branches.base_branch,
             head_from_git=commits.head_from_git,
             draft=node["isDraft"],
             id=node["id"],

@@ -38,7 +38,7 @@ class Thread:
 
 
 def read_threads(pull: Json, roster: Roster) -> tuple[list[Thread], list[Finding]]:
-    """The trusted reviewers' threads, and everybody else's open ones."""
+    """The trusted reviewers' threads, and everybody else's."""
     trusted = []
     others = []
     for thread in pull["reviewThreads"]["nodes"]:
@@ -52,7 +52,7 @@ def read_threads(pull: Json, roster: Roster) -> tuple[list[Thread], list[Finding
         if reviewer:
             review_id = dig(first, "pullRequestReview", "id")
             trusted.append(Thread(finding, reviewer, review_id, seconds(first["createdAt"])))
-        elif not finding.resolved:
+        else:
             others.append(finding)
     return trusted, others
 

@@ -55,6 +55,12 @@ class Rounds:
         paid_heads = (*self.paid_heads, new.start)[-_PAID_HEADS_KEPT:]
         return replace(self, used=used, current=new, paid_heads=paid_heads)
 
+    def without_spent_approval(self) -> "Rounds":
+        """For when nothing is ordered any more. An approval is for its one order, and no authorization."""
+        if self.current and self.current.authorization == APPROVAL and not (self.ordered or self.current.widened):
+            return replace(self, current=None)
+        return self
+
     def joined_with(self, other: "Rounds") -> "Rounds":
         """Takes on whatever `other` has used or revoked."""
         used = {name: max(self.used.get(name, 0), other.used.get(name, 0)) for name in self.used | other.used}
@@ -139,7 +145,8 @@ class Allowance:
     def fund(self, demand: Demand) -> Rounds | None:
         """The rounds with an order for this demand, or None if nothing pays for one."""
         budget = self.lines_per_item * (demand.new_items + demand.outstanding_items)
-        order = Round(APPROVAL, demand.start, budget, refused=demand.refused_head)
+        widened = bool(self.open_round and self.open_round.widened)
+        order = Round(APPROVAL, demand.start, budget, refused=demand.refused_head, widened=widened)
         if shared := self._round_to_share(demand):
             if not shared.answered:
                 budget = max(budget, shared.budget + self.lines_per_item * demand.new_items)

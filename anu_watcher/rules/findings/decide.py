@@ -119,23 +119,29 @@ def _needs_order(case: Case) -> bool:
 def _order(fixes: list[Case], allowance: Allowance, start: str, refused_head: str | None) -> tuple[list[Case], Rounds]:
     """Orders all that is new or, if no round pays for that, what the chair approved."""
     outstanding = sum(bool(case.ordered_under) and not case.addressed for case in fixes)
-    waiting = list(filter(_needs_order, fixes))
-    approved = [case for case in waiting if case.approved is not None]
-    for batch in filter(None, (waiting, approved)):
+
+    def fund(batch: Sequence[Case]) -> Rounds | None:
         demand = Demand(
             start,
             heads=frozenset(case.finding.commit or start for case in batch),
             new_items=len(batch),
             outstanding_items=outstanding,
             is_repeat=any(case.was_ordered and case.approved is None for case in batch),
-            is_approved=batch == approved,
+            is_approved=all(case.approved is not None for case in batch),
             refused_head=refused_head,
         )
-        if (rounds := allowance.fund(demand)) and rounds.current:
-            under = rounds.current.authorization
-            ordered = {case.finding.key: replace(case, ordered_under=under, was_ordered=True) for case in batch}
-            return [ordered.get(case.finding.key, case) for case in fixes], rounds
-    return fixes, allowance.rounds
+        return allowance.fund(demand) if batch else None
+
+    batch = list(filter(_needs_order, fixes))
+    rounds = fund(batch)
+    if not rounds:
+        batch = [case for case in batch if case.approved is not None]
+        rounds = fund(batch)
+    if not rounds or not rounds.current:
+        return fixes, allowance.rounds
+    under = rounds.current.authorization
+    ordered = {case.finding.key: replace(case, ordered_under=under, was_ordered=True) for case in batch}
+    return [ordered.get(case.finding.key, case) for case in fixes], rounds
 
 
 def _as_ordered(case: Case, facts: FindingsFacts) -> OrderedFinding:

@@ -27,4 +27,5 @@ class FindingsFacts:
     path_reasons: Mapping[str, tuple[Reason, ...]] = field(default_factory=dict)
     file_touched: frozenset[str] = frozenset()  # by an accepted push since the finding, or since its approval
     lines_touched: frozenset[str] = frozenset()
+    reverted: frozenset[str] = frozenset()  # their files were touched, and are again as they were
     opinions: Mapping[str, tuple[Reason, ...]] | None = None  # those that have come; None if none is asked for

@@ -34,11 +34,16 @@ class Case:
     gone: bool = False
 
     @property
+    def since(self) -> str:
+        """The commit after which a push can answer it."""
+        return self.approved_at or self.finding.commit or ""
+
+    @property
     def is_over(self) -> bool:
         """For a micro-fix."""
         finding = self.finding
         if finding.origin == "file" and self.gone:
-            return True
+            return self.approved is None or self.file_touched
         if finding.resolved_by_reviewer:
             return True
         if finding.origin == "review_body" or (self.gone and not finding.resolved):
@@ -83,8 +88,9 @@ def follow(
         is_new = key not in cases
         cases[key] = _read_again(cases.get(key), facts.posted[key], classification, known)
         if is_new and key in state.forwarded:
-            reasons = (*classification.reasons, *facts.path_reasons.get(facts.posted[key].path, ()))
-            cases[key] = cases[key].with_approval([Waiver.of(reason).label for reason in reasons], facts.baseline)
+            # The chair saw who wrote it, and no reason. Any but its lack of a severity is a new question.
+            seen = [Waiver.of(reason).label for reason in classification.reasons if reason.code == Code.SEVERITY]
+            cases[key] = cases[key].with_approval(seen, facts.baseline)
     for key, case in cases.items():
         case = _as_posted(case, facts.posted.get(key), known)
         case = _with_evidence(case, facts)
@@ -155,6 +161,8 @@ def _with_evidence(case: Case, facts: FindingsFacts) -> Case:
     key = case.finding.key
     if key in facts.file_touched:
         case = replace(case, file_touched=True, addressed=case.addressed or key in facts.lines_touched)
+    if key in facts.reverted:
+        case = replace(case, file_touched=False, addressed=False)
     if facts.opinions and key in facts.opinions and not case.vetted:
         case = replace(case, vetted=True, reasons=(*case.reasons, *facts.opinions[key]))
     return case

@@ -1,18 +1,23 @@
 """Rule 2, REMEDIATION_HEAD_ADVANCE_POLICY: the accepted head moves only on proof, or on the chair's authority.
 
-The *accepted head* is the handoff's `head_sha`. Until there is one, pushes are free. After that, a push is judged by
-the agent's *own change*: the new head against a merge of the accepted head and the base.
+The *accepted head* is the handoff's `head_sha`. A push is judged by the agent's *own change*: the new head against a
+merge of the accepted head and the base. `decide.py` asks in this order, and the first answer stands.
 
-1. The chair's approval of a commit accepts it (CHAIR_APPROVED).
-2. Rewritten history goes to the chair, unless the site has rewrites judged like any push.
-3. No own change, as in a clean merge of the base, is accepted (BASE_SYNC). So is one that only takes back Rule 3's
+1. A head that somebody else wrote into the handoff is taken as the chair's word (AMENDED).
+2. With no accepted head, pushes are free until the PR opens or the task finishes (PINNED).
+3. A commit that the chair approved is accepted (CHAIR_APPROVED), and so is the finish of new work (NEW_WORK).
+4. A branch that was rewound or rewritten goes to the chair, unless the site has rewrites judged like any push.
+5. A push that the chair rejected goes back to the agent. One whose own change cannot be told, as after a merge of a
+   branch that the PR was retargeted to, goes to the chair.
+6. No own change, as in a clean merge of the base, is accepted (BASE_SYNC). So is one that only takes back Rule 3's
    artifacts (ANU_HYGIENE).
-4. Anything else needs a round of an authorization, and must be a micro-fix: within the expected files and the round's
-   budget, with no objection from the diff judge that an approval has not waived (EXCEPTIONAL_OWNER_TRIGGER).
-5. A refusal that the agent can mend goes back to the agent, once a round. Any other goes to the chair.
+7. Anything else needs a round of an authorization, a listed pusher, and to be a *micro-fix*: within the expected files
+   and the round's budget, with no objection from `rules/diff/` that an approval has not waived. It must not be a push
+   that was refused before the order, and a second opinion may still stop it (EXCEPTIONAL_OWNER_TRIGGER).
+8. A refusal that the agent can mend goes back to the agent, once a round. Any other goes to the chair.
 
-Commit messages and authors authorize nothing, since anyone can write them.
+Commit messages and authors authorize nothing, since anyone can write them. A closed PR is never asked about.
 
-`facts.py` is what `gather/head.py` reads for it, `decide.py` is the policy above, `state.py` is what it remembers,
-and `verdicts.py` puts the answers into words.
+`facts.py` is what `gather/head.py` reads for it. `fix.py` says which files of the own change are judged, and
+`resolution.py` which part of a conflict's resolution. `state.py` is what it remembers, and `verdicts.py` its words.
 """

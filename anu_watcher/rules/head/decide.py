@@ -6,7 +6,7 @@ from anu_watcher.model.config import HeadAdvanceSettings
 from anu_watcher.model.reason import Code, Concern, Reason
 from anu_watcher.rules.authorization.rounds import Allowance, Round, Rounds
 from anu_watcher.rules.authorization.waivers import WIDER_SCOPE, Waiver, unwaived
-from anu_watcher.rules.head.facts import HeadFacts, Lineage, Push
+from anu_watcher.rules.head.facts import ChairsHead, HeadFacts, Lineage, Push
 from anu_watcher.rules.head.fix import MENDABLE
 from anu_watcher.rules.head.state import Advance, Authority, HeadState
 
@@ -36,12 +36,13 @@ Move = Advance | Refuse | Diverge | Wait | None  # None: there is nothing to obj
 
 
 def decide(facts: HeadFacts, state: HeadState, allowance: Allowance, settings: HeadAdvanceSettings) -> Move:
-    if facts.named:
-        return facts.named
+    if written := facts.in_handoff:
+        authority = Authority.AMENDED if state.accepted else Authority.PINNED
+        return Advance(written.sha, authority, carries_review=written.descends)
     if not state.accepted:
         return _pin(facts, state, settings)
     if facts.approved:
-        return facts.approved
+        return _approved(facts.approved)
     if facts.doing_new_work and facts.finished_at:
         return Advance(facts.finished_at, Authority.NEW_WORK, carries_review=False)
     if not facts.push or not facts.pull:
@@ -67,6 +68,12 @@ def _pin(facts: HeadFacts, state: HeadState, settings: HeadAdvanceSettings) -> A
     return None
 
 
+def _approved(head: ChairsHead) -> Advance:
+    return Advance(
+        head.sha, Authority.CHAIR_APPROVED, carries_review=head.descends, by=head.approved_by, admits=head.new_strays
+    )
+
+
 def _behind(state: HeadState, head_from_git: bool) -> Move:
     if not state.was_pushed:
         return None  # the handoff names a head that is still to be pushed
@@ -77,15 +84,15 @@ def _behind(state: HeadState, head_from_git: bool) -> Move:
 
 def _judge(push: Push, facts: HeadFacts, state: HeadState, allowance: Allowance) -> Advance | Refuse | Wait:
     rounds = allowance.rounds
-    rebased = push.lineage == Lineage.REWRITTEN
+    is_rewritten = push.lineage == Lineage.REWRITTEN
     if rounds.rejected and rounds.rejected.head == push.head:
         return Refuse((Reason("rejected", "the chair sent it back"), *push.objections), to_agent=True)
     if push.unjudgeable:
         return Refuse((push.unjudgeable,))
     if push.only_removes_artifacts:
-        return Advance(push.head, Authority.ANU_HYGIENE, rebased=rebased)
+        return Advance(push.head, Authority.ANU_HYGIENE, restarts_count=is_rewritten)
     if not push.has_own_change:
-        return Advance(push.head, Authority.BASE_SYNC, rebased=rebased)
+        return Advance(push.head, Authority.BASE_SYNC, restarts_count=is_rewritten)
 
     current = allowance.round_for_push(state.accepted or "")
     if not current:
@@ -96,7 +103,7 @@ def _judge(push: Push, facts: HeadFacts, state: HeadState, allowance: Allowance)
 
     objections = unwaived(_objections(push, current.budget), _waivers(rounds, current, facts))
     objections += _pusher_objections(push.pushers, allowed_pushers)
-    if not objections and push.head == current.refused:
+    if not objections and push.repeats_refusal:
         objections = [Reason(Code.BEFORE_THE_ORDER, "it was refused before the present order, and is no answer to it")]
     if objections:
         return Refuse(tuple(objections), to_agent=_agent_may_mend(objections, push, rounds))
@@ -116,7 +123,7 @@ def _spend(push: Push, current: Round, opens_round: bool) -> Advance | Refuse | 
     return Advance(
         push.head,
         Authority.EXCEPTIONAL_OWNER_TRIGGER,
-        rebased=is_oversized or push.resolves_conflict or push.lineage == Lineage.REWRITTEN,
+        restarts_count=is_oversized or push.resolves_conflict or push.lineage == Lineage.REWRITTEN,
         round=replace(current, spent=spent, answered=True, widened=False),
         opens_round=opens_round,
         admits=strays,
@@ -179,6 +186,6 @@ def remember(move: Move, facts: HeadFacts, state: HeadState, allowance: Allowanc
     if move == Wait(for_pushers=True):
         state = replace(state, asked_for_pushers_at=min(state.asked_for_pushers_at or allowance.now, allowance.now))
     if isinstance(move, Refuse) and not rounds.sent_back and allowance.round_for_push(pull.head):
-        # A refusal that went straight to the chair uses up the agent's try too: the next head stays with the chair.
+        # A refusal that went straight to the chair uses up the agent's try too: no push can be the accepted head.
         rounds = replace(rounds, sent_back=pull.head if move.to_agent else state.accepted)
     return state, rounds

@@ -6,7 +6,6 @@ from enum import Enum, auto
 from anu_watcher.model.change import Change
 from anu_watcher.model.pull import Pull
 from anu_watcher.model.reason import Reason
-from anu_watcher.rules.head.state import Advance
 
 
 class Lineage(Enum):
@@ -28,6 +27,7 @@ class Push:
     has_own_change: bool = True
     only_removes_artifacts: bool = False
     resolves_conflict: bool = False
+    repeats_refusal: bool = False  # it adds nothing to the head that was refused before the present order
     fix: tuple[Change, ...] = ()  # the own change, less what Rule 3 deals with
     objections: tuple[Reason, ...] = ()  # to its paths and its content
     round_lines: int = 0  # changed since its round began, with this push
@@ -37,10 +37,20 @@ class Push:
 
 
 @dataclass(frozen=True)
+class ChairsHead:
+    """A commit that the chair has named."""
+
+    sha: str
+    descends: bool = False  # from the accepted head
+    approved_by: str | None = None
+    new_strays: tuple[str, ...] = ()  # paths outside the task that it brings
+
+
+@dataclass(frozen=True)
 class HeadFacts:
     pull: Pull | None = None  # None unless it is open
-    named: Advance | None = None  # the handoff names a head that was never accepted
-    approved: Advance | None = None  # the chair accepted the PR's head, or one on the way to it
+    in_handoff: ChairsHead | None = None  # its `head_sha`, if that was never accepted
+    approved: ChairsHead | None = None  # the PR's head, or one on the way to it
     finished_at: str | None = None  # the head of the leader's accepted, successful callback
     doing_new_work: bool = False  # the leader is a follow-up that may push freely until it finishes
     push: Push | None = None  # None when the PR is at the accepted head, or there is none

@@ -3,9 +3,8 @@
 from collections.abc import Collection, Iterable, Mapping
 
 from anu_watcher.model.change import Change
-from anu_watcher.model.fix import JudgedFix
 from anu_watcher.model.paths import matching
-from anu_watcher.model.reason import Code, Reason
+from anu_watcher.model.reason import Code
 from anu_watcher.rules.hygiene.artifacts import Hygiene
 
 MENDABLE = frozenset({Code.SCOPE, Code.OUTSIDE_EXPECTED_FILES, Code.CONTRACT, Code.CARELESS, Code.BEFORE_THE_ORDER})
@@ -31,26 +30,3 @@ def select_fix(
     # A file that has stopped being an artifact was never read, so all of it is judged now.
     fix |= {path: pr_diff[path] for path in artifacts_before if path in pr_diff and is_judged(path)}
     return list(fix.values())
-
-
-def added_to_both_parents(against_pr: JudgedFix, against_base: JudgedFix, already_in_pr: JudgedFix) -> list[Reason]:
-    """The objections to a conflict's resolution, given its judgement against each parent.
-
-    What one parent brought shows only against the other. A grave objection against the base alone still counts if the
-    PR did not have it before: then the resolution has dropped something, such as a guard, that the base brought.
-    """
-    from_pr_side = set(map(_matter, against_pr.objections))
-    known = set(map(_matter, already_in_pr.objections))
-
-    def counts(reason: Reason) -> bool:
-        if _matter(reason) in from_pr_side:
-            return True
-        return reason.code not in MENDABLE and _matter(reason) not in known
-
-    return list(filter(counts, against_base.objections))
-
-
-def _matter(reason: Reason) -> tuple[str | None, ...]:
-    # Each side may well change some contract of the file, so only the very same change counts.
-    detail = reason.detail if reason.code == Code.CONTRACT else ""
-    return reason.code, reason.concern, reason.path, detail

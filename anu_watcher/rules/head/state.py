@@ -38,7 +38,7 @@ class Advance:
     to: str
     authority: Authority
     carries_review: bool = True  # whether a review of an earlier head still counts
-    rebased: bool = False  # its round's lines can no longer be counted from where the round began
+    restarts_count: bool = False  # its round's lines can no longer be counted from where the round began
     by: str | None = None
     round: Round | None = None  # as it stands with this push in it
     opens_round: bool = False
@@ -112,6 +112,6 @@ def rounds_after(rounds: Rounds, advance: Advance) -> Rounds:
         # What the chair accepted must not count against the agent.
         unanswered = replace(current, start=advance.to) if current and not current.answered else None
         return replace(rounds, current=unanswered, sent_back=None, rejected=None)
-    if current and advance.rebased:
+    if current and advance.restarts_count:
         current = replace(current, start=advance.to, budget=current.budget - current.spent, spent=0)
     return replace(rounds, current=current, rejected=None)

@@ -56,6 +56,7 @@ def _about(push: Push, pull: Pull, accepted: str) -> dict[str, Any]:
     lines = sum(change.lines or 0 for change in push.fix)
     details: dict[str, Any] = {"from": accepted, "to": push.head, "url": pull.url}
     details["rewritten"] = push.lineage != Lineage.DESCENDANT
+    details["merges_base"] = push.merges_base
     details["own_paths"] = [change.path for change in push.fix] if len(push.fix) <= _MOST_PATHS else []
     if push.fix:
         details["diffstat"] = f"{count(lines, 'line')} in {count(len(push.fix), 'file')}"

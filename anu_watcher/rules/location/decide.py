@@ -43,7 +43,17 @@ def decide(facts: LocationFacts, last: LastCallback | None, is_authorized: bool 
     if objections or not last or last.accepted:
         return LocationOutcome(last, objections)
     last = LastCallback(last.received, accepted=True)
-    return LocationOutcome(last, [], _acceptance(last))
+    return LocationOutcome(
+        last, [], _acceptance(last, "its callback came from its worktree, and its evidence is durable")
+    )
+
+
+def overrule(outcome: LocationOutcome) -> LocationOutcome:
+    """For when the chair has set every objection aside."""
+    if not outcome.last or outcome.last.accepted:
+        return outcome
+    last = LastCallback(outcome.last.received, accepted=True)
+    return LocationOutcome(last, outcome.objections, _acceptance(last, "the chair accepted its callback as it is"))
 
 
 def checkout_faults(checkout: Checkout | None, branch: str | None) -> Iterator[Reason]:
@@ -115,14 +125,14 @@ def _answer(objection: Verdict, last: LastCallback) -> Verdict:
     return replace(objection, to=_recipients(last), head=received.callback.git_head, details=details, parts=parts)
 
 
-def _acceptance(last: LastCallback) -> Verdict:
+def _acceptance(last: LastCallback, grounds: str) -> Verdict:
     callback = last.received.callback
     return Verdict(
         Kind.CALLBACK_ACCEPTED,
         "the task failed" if last.has_failed else "the task finished",
         to=_recipients(last),
         head=callback.git_head,
-        reasons=(Reason(callback.outcome, "its callback came from its worktree, and its evidence is durable"),),
+        reasons=(Reason(callback.outcome, grounds),),
         details=_details(last.received),
     )
 

@@ -1,8 +1,10 @@
 """What Rule 4 remembers of each task."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 from anu_watcher.model.callback import Received
+from anu_watcher.rules import secrets
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,17 @@ class LastCallback:
         if self.accepted and not self.has_failed:
             return self.received.callback.git_head
         return None
+
+    def without(self, known_secrets: Collection[str]) -> "LastCallback":
+        callback = self.received.callback
+        if not known_secrets or not callback.verification_commands:
+            return self
+        commands = tuple(secrets.mask(command, known_secrets) for command in callback.verification_commands)
+        if commands == callback.verification_commands:
+            return self
+        return replace(
+            self, received=replace(self.received, callback=replace(callback, verification_commands=commands))
+        )
 
 
 def newest(dropped: Received | None, last: LastCallback | None, now: float) -> LastCallback | None:

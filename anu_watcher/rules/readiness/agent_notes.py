@@ -6,7 +6,7 @@ from dataclasses import replace
 from anu_watcher.model.agent_note import AgentNote
 from anu_watcher.model.reason import Reason
 from anu_watcher.model.status import Condition, is_with_agent
-from anu_watcher.model.text import excerpt
+from anu_watcher.model.text import digest, excerpt
 from anu_watcher.model.verdict import Kind, Verdict
 from anu_watcher.rules import secrets
 from anu_watcher.rules.readiness import waits
@@ -26,8 +26,8 @@ def hear(
             continue
         text = secrets.mask(note.text, known_secrets)
         if note.kind == "ask":
-            about = _disputed(note.markers, conditions)
-            asks[about] = Ask(note.id, text, about)
+            for about in _disputed(note.markers, conditions) or [None]:
+                asks[about] = Ask(f"{note.id} {digest(about)[:8]}", text, about)
         elif state.last_order and set(state.last_order) <= set(note.markers):
             agent_exit = text
     open_keys = {None, *(condition["key"] for condition in conditions)}
@@ -39,11 +39,15 @@ def hear(
     )
 
 
-def _disputed(markers: Sequence[str], conditions: Iterable[Condition]) -> str | None:
-    for condition in conditions:
-        if any(marker_id.endswith(tuple(markers)) for marker_id in condition["marker_ids"]):
-            return condition["key"]
-    return None
+def _disputed(markers: Sequence[str], conditions: Iterable[Condition]) -> list[str | None]:
+    named = tuple(markers)
+    return [each["key"] for each in conditions if any(marker_id.endswith(named) for marker_id in each["marker_ids"])]
+
+
+def masked(state: ReadinessState, known_secrets: Collection[str]) -> ReadinessState:
+    """For a secret that was found after the agent had quoted it."""
+    asks = tuple(replace(ask, text=secrets.mask(ask.text, known_secrets)) for ask in state.asks)
+    return replace(state, asks=asks, agent_exit=state.agent_exit and secrets.mask(state.agent_exit, known_secrets))
 
 
 def questions(asks: Iterable[Ask], conditions: Iterable[Condition]) -> list[Verdict]:
@@ -81,7 +85,7 @@ def wait_on(condition: Condition, state: ReadinessState) -> Wait:
     replies = details.get("replies") or []
     remarks = tuple(Reason("reply", f"{each['author']} replied: “{excerpt(each['text'])}”") for each in replies[-1:])
     wait = waits.for_agent("the agent to answer its order", "no_answer", "the agent has not answered")
-    wait = replace(wait, remarks=remarks, details={"has_order": True})
+    wait = replace(wait, remarks=remarks, details={"has_order": bool(condition["told"])})
     if state.agent_exit:
         hopeless = (Reason("agent_exited", state.agent_exit),)
         return replace(wait, complaint="the agent has exited with its order open", hopeless=hopeless)

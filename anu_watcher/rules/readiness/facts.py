@@ -27,6 +27,7 @@ class ReadinessFacts:
     conflicts: tuple[str, ...] = ()
     diff_is_empty: bool = False
     unmerged_parent: str | None = None
+    meant_base: str | None = None  # the task's base, if the PR now has another
     known_reviewers: frozenset[str] = frozenset()  # who has reviewed any PR of this repository
 
 

@@ -36,6 +36,8 @@ class Evidence:
     has_failed: bool = False  # by the leader's newest callback
     idle_follow_up: str | None = None  # the leader, if it is a follow-up that has neither pushed nor finished well
     open_threads: Sequence[Finding] = ()  # of people and unknown bots, unless the chair has forwarded them
+    overruled_threads: Sequence[Finding] = ()  # theirs too, resolved by neither the author nor the chair
+    is_unscanned: bool = False  # too large to search for secrets
     opinion_is_due: bool = False
     review_is_arriving: bool = False  # it announces findings that are not listed yet
     active_at: float = 0
@@ -68,7 +70,7 @@ def prove(evidence: Evidence) -> list[Proof]:
         Proof("mergeable", f"it merges cleanly into {evidence.pull.base_branch}", tuple(_mergeable(evidence))),
         Proof("checks", _describe_checks(evidence), tuple(_checks(evidence))),
         Proof("within the task", "each file is expected, and none is an artifact", tuple(_within_task(evidence))),
-        Proof("no secret", "every commit was scanned", tuple(_no_secret(evidence))),
+        Proof("no secret", _describe_scan(evidence), tuple(_no_secret(evidence))),
     ]
 
 
@@ -155,7 +157,7 @@ def _threads(threads: Sequence[Finding]) -> Wait:
         complaint="a thread that no trusted reviewer opened is still open",
         remarks=tuple(remarks),
         details={"threads": [details_of(thread) | {"version": version_of(thread)} for thread in shown]},
-        parts=tuple(thread.key for thread in shown),
+        parts=tuple(f"{thread.key} {version_of(thread)}" for thread in shown),
     )
 
 
@@ -180,6 +182,8 @@ def _mergeable(evidence: Evidence) -> Iterator[Wait]:
     if not facts:
         yield UNREAD
         return
+    if facts.meant_base:
+        yield _other_base(evidence.pull.merges_into or evidence.pull.base_branch, facts.meant_base)
     if facts.conflicts:
         yield _repair(evidence, f"the conflict with {evidence.pull.base_branch} to be resolved")
     if who := ", ".join(evidence.pull.change_requesters):
@@ -188,6 +192,13 @@ def _mergeable(evidence: Evidence) -> Iterator[Wait]:
     if facts.unmerged_parent:
         what = f"its parent, {facts.unmerged_parent}, to be merged"
         yield Wait("parent", facts.unmerged_parent, what, "parent_unmerged", "the PR's parent is not merged")
+
+
+def _other_base(real: str, meant: str) -> Wait:
+    """Each rule judged the PR against its task's base, so none of them says what a merge into another would bring."""
+    advice = Reason("other_base", f"point the PR at {meant}, or set base_branch in the handoff to {real}")
+    complaint = f"the PR would merge into {real}, not {meant}"
+    return Wait("base", "the PR's author", f"the PR to merge into {meant}", "other_base", complaint, (advice,))
 
 
 def _repair(evidence: Evidence, what: str) -> Wait:
@@ -207,10 +218,10 @@ def _checks(evidence: Evidence) -> Iterator[Wait]:
         yield _repair(evidence, "failing checks to pass")
     elif checks.pending:
         what = f"checks to finish: {excerpt(', '.join(checks.pending))}"
-        yield Wait("checks", "CI", what, "checks_pending", "the checks have not finished")
+        yield Wait(waits.CHECKS, "CI", what, "checks_pending", "the checks have not finished")
     elif not checks.passed:
         what = "a check to report (or set ready.require_checks = false)"
-        yield Wait("checks", "CI", what, "no_checks", "no check has reported")
+        yield Wait(waits.CHECKS, "CI", what, "no_checks", "no check has reported")
 
 
 def _describe_checks(evidence: Evidence) -> str:
@@ -222,6 +233,10 @@ def _describe_checks(evidence: Evidence) -> str:
 
 def _within_task(evidence: Evidence) -> Iterator[Wait]:
     return _open(evidence, Topic.HYGIENE, Topic.WHOLE_DIFF, besides=whole_diff.SECRETS)
+
+
+def _describe_scan(evidence: Evidence) -> str:
+    return "the chair accepted it unscanned" if evidence.is_unscanned else "every commit was scanned"
 
 
 def _no_secret(evidence: Evidence) -> Iterator[Wait]:

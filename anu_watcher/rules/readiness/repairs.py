@@ -24,6 +24,10 @@ class RepairsOutcome:
     rounds: Rounds
     verdicts: list[Verdict]
 
+    @property
+    def is_ordered(self) -> bool:
+        return any(repair.ordered_under and not repair.ended for repair in self.repairs.values())
+
 
 def needed(pull: Pull, conflicts: Sequence[str], settings: ReadySettings) -> list[Verdict]:
     """For a PR at its accepted head. They are addressed to nobody yet."""

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from anu_watcher.model.finding import Finding
 from anu_watcher.model.pull import Pull
 from anu_watcher.model.reason import Reason
+from anu_watcher.model.status import Condition
 from anu_watcher.model.text import excerpt
 from anu_watcher.model.verdict import Kind, Verdict
 from anu_watcher.rules.findings.verdicts import place_of
 from anu_watcher.rules.readiness.proofs import Evidence, describe_review
+
+_FAULTS_THE_CODE = (Kind.EXPECTED_FILES_MICRO_FIX, Kind.CHECKS_FAILING)
 
 
 def ready(evidence: Evidence, rulings: Sequence[str], unfixed: Sequence[Finding], sensitive: Sequence[str]) -> Verdict:
@@ -19,6 +22,9 @@ def ready(evidence: Evidence, rulings: Sequence[str], unfixed: Sequence[Finding]
     reasons = [Reason("ready", f"the head is accepted and clean, and {describe_review(evidence)}")]
     if places:
         reasons.append(Reason("resolved_unfixed", f"resolved with no push to the file: {_listed(places)}"))
+    if evidence.overruled_threads:
+        threads = [f"{thread.reviewer} on {place_of(thread)}" for thread in evidence.overruled_threads]
+        reasons.append(Reason("resolved_by_another", f"resolved by somebody other than its author: {_listed(threads)}"))
     if sensitive:
         reasons.append(Reason("sensitive_place", f"changed unattended: {_listed(sensitive)}"))
     reasons += (Reason("ruling", ruling) for ruling in rulings)
@@ -38,6 +44,17 @@ def ready(evidence: Evidence, rulings: Sequence[str], unfixed: Sequence[Finding]
         },
         subject=pull.head,
     )
+
+
+def no_longer_ready(objections: Sequence[Condition]) -> Verdict | None:
+    """For when the code itself is faulted, since the chair's merge command still works. None if they hear anyway."""
+    if any("chair" in each["told"] for each in objections):
+        return None
+    markers = [each["now"] for each in objections if each["now"]["kind"] in _FAULTS_THE_CODE]
+    if not markers:
+        return None
+    reasons = tuple(Reason(marker["kind"].lower(), marker["summary"]) for marker in markers)
+    return Verdict(Kind.NO_LONGER_READY, "it is no longer ready to merge", to=("chair",), reasons=reasons)
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -12,7 +12,8 @@ CHAIR = "chair"
 AGENT = "agent"
 COLLECTOR = "collector"
 SOURCE = "source"
-NEWS = ("review", "new_review", "checks")  # these end with something that only a poll can see
+CHECKS = "checks"
+NEWS = ("review", "new_review", CHECKS)  # these end with something that only a poll can see
 
 
 @dataclass(frozen=True)

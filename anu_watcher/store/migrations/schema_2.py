@@ -73,6 +73,8 @@ def _migrate_conditions(database: Database) -> dict[str, list[Json]]:
         marker = condition["now"]
         if condition["topic"] == "FINDINGS" and marker["kind"] == "CHAIR_REQUIRED":
             condition["parts"] = [_label(reason) for reason in marker["reasons"]]
+        if condition["topic"] == "INPUT":
+            condition["told"] = ["chair"]  # by its own alert, or by that of a file with the same fault
         database.rows("UPDATE conditions SET data = ? WHERE rowid = ?", encode(condition), number)
         by_task[task].append(condition)
     return by_task
