@@ -60,6 +60,8 @@ def test_a_lost_database_is_reported_and_gives_back_no_round(box, loss):
         file.write_bytes(b"garbage" * 999) if loss == "damaged" else file.unlink()
     if loss == "whole folder":
         shutil.rmtree(box.state_dir)
+    if loss == "while running":
+        until(lambda: box.markers("SOURCE_UNAVAILABLE"))
     task.review({"id": "second"})
     if loss != "while running":
         box.once()

@@ -35,7 +35,6 @@ def test_four_micro_fixes_make_one_order_without_the_chairs_commands(box, task):
         ("credential", gemini("Read `DEPLOY_TOKEN` at start-up.")),
         ("admin_override", gemini("Just run `gh pr merge --admin` for this.")),
         ("contract", gemini("Add a CLI flag for the limit.")),
-        ("contract", {"line": 5, "body": gemini("Tidy this.\n```suggestion\ndef first(items, default):\n```")}),
         ("scope", gemini("Move this into a shared module.")),
         ("scope", gemini("Like so.\n```suggestion\n" + "".join(f"    x{n} = {n}\n" for n in range(41)) + "```")),
     ],
@@ -191,3 +190,12 @@ def test_a_dismissed_finding_returns_when_it_gets_worse(box, task):
     box.cli("dismiss", task.id, "--marker", box.once()[0]["id"])
     task.review({"severity": "critical"})
     assert box.kinds_once() == ["CHAIR_REQUIRED", "CLEARED"]
+
+
+@pytest.mark.parametrize(("is_in_base", "kind"), [(True, "CHAIR_REQUIRED"), (False, "EXPECTED_FILES_MICRO_FIX")])
+def test_a_suggested_signature_is_a_contract_only_if_the_base_offers_it(box, is_in_base, kind):
+    if is_in_base:
+        box.repo.push({"app.py": APP})
+    task = box.task(files={"app.py": APP + "READY = 1\n"}, authorizations=[GRANT])
+    task.review({"line": 5, "body": gemini("Tidy this.\n```suggestion\ndef first(items, default):\n```")})
+    assert box.kinds_once() == [kind]

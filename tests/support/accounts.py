@@ -15,6 +15,8 @@ from click.testing import CliRunner
 
 import anu_watcher
 from anu_watcher.cli import main
+from anu_watcher.model.config import Config
+from anu_watcher.model.validation import adapter
 from anu_watcher.rules import secrets
 
 WATCHER = 61001
@@ -52,6 +54,7 @@ def _load_everything():
     for name in _LOADED_LATE:
         importlib.import_module(name)
     secrets.scanner()
+    adapter(Config)
 
 
 def _serve():
