@@ -1,9 +1,11 @@
 """Every other command, on 1,000 tasks against one."""
 
 import itertools
+import statistics
 
 from benchmarks import scenes
 from benchmarks.measure import BIN, command, medians, report, timed
+from tests.support.sandbox import GRANT
 
 
 def run(root):
@@ -23,7 +25,9 @@ def run(root):
         for box in boxes:
             box.start()
         names = ["--help", "preflight", "explain task-0", "logs", "wait task-0 --until WATCHING", "schema handoff"]
-        for name in [*names, "authorize task-0", "revoke task-0", "recheck task-0", "envelope write --task task-0"]:
+        names += ["status task-0", "digest", "check --task task-0", "ask task-0 --why room"]
+        names += ["authorize task-0", "revoke task-0", "recheck task-0", "envelope write --task task-0"]
+        for name in names:
             both(name, lambda _, name=name: name.split())
         both("envelope check", lambda task: ["envelope", "check", task.callback()])
         both("track", lambda _: ["track", "--task", f"task-0+{next(numbers)}", "--expected", "app.py"])
@@ -31,4 +35,21 @@ def run(root):
     finally:
         for box in boxes:
             box.close()
+    _check(scenes.sandbox(root / "check"))
     report("demo", timed(command([BIN / "anu-watcher", "demo"])), limit=15, unit="s")
+
+
+def _check(box):
+    """Both judge the same usual fix: `check` before it is pushed, and `run --once` after."""
+    task = box.task(files={"app.py": scenes.MODULE}, authorizations=[GRANT])
+    box.once()
+    program = [BIN / "anu-watcher", "--config", box.config]
+    checks = []
+    runs = []
+    for number in range(1, 10):
+        task.commit({"app.py": scenes.MODULE.replace("items[0]", f"items[{number}]")})
+        checks.append(timed(command([*program, "check"], task.folder)))
+        task.git("push", "--quiet", "origin", task.branch)
+        runs.append(timed(command([*program, "run", "--once"])))
+    report("check of a usual fix, against run --once", statistics.median(checks), statistics.median(runs), 1)
+    box.close()

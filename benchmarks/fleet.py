@@ -44,7 +44,8 @@ def _starts(box):
     """Seconds for the first start and for a restart, and how many tasks the restart judged."""
     daemon, first = scenes.start_and_judge(box)
     daemon.stop()
-    before, started = box.json("status"), time.perf_counter()
+    before = box.json("status")
+    started = time.perf_counter()
     daemon = box.start()
     until(lambda: box.json("status")["daemon"].get("pid") == daemon.process.pid, pause=0.1)
     restart = time.perf_counter() - started
@@ -64,20 +65,22 @@ def _push_median(box):
 
 
 def _idle(pid):
-    before, deadline, peak = cpu_seconds(pid), time.monotonic() + IDLE_SECONDS, 0
+    before = cpu_seconds(pid)
+    deadline = time.monotonic() + IDLE_SECONDS
+    peak = 0
     while time.monotonic() < deadline:
         peak = max(peak, mebibytes(pid))
         time.sleep(0.02)
-    report(
-        "idle, share of a core, children included", 100 * (cpu_seconds(pid) - before) / IDLE_SECONDS, limit=2, unit="%"
-    )
-    report("idle, peak memory, children included", peak, limit=250, unit="MiB")
+    share = (cpu_seconds(pid) - before) / IDLE_SECONDS
+    report("idle, share of a core, children included", 100 * share, limit=1, unit="%")
+    report("idle, peak memory, children included", peak, limit=200, unit="MiB")
 
 
 def _burst(box, tasks):
     """The pushes are made while the daemon is stopped in its tracks, so that they reach it all at once."""
     baselines = {repo: scenes.BareGit(repo) for repo in {task.repo for task in tasks}}
-    pid, arrivals = str(box.json("status")["daemon"]["pid"]), Arrivals(box.memory / "events")
+    pid = str(box.json("status")["daemon"]["pid"])
+    arrivals = Arrivals(box.memory / "events")
     subprocess.run(["kill", "-STOP", pid], check=True)
     for task in tasks:
         task.push({"app.py": scenes.MODULE.replace("items[0]", f"items[-1]  # {task.id}")})

@@ -39,7 +39,7 @@ def run(root):
     arrivals = Arrivals(box.memory / "events")
     ours, gits = push_times(task, bare, arrivals)
     median, baseline = statistics.median(ours), statistics.median(gits)
-    report("push to marker, median, against bare git", median, baseline, 5)
+    report("push to marker, median, against bare git", median, baseline, 3)
     report("push to marker, p99, against bare git's median", statistics.quantiles(ours, n=100)[98], baseline, 15)
     waits = [random.Random(number).uniform(0, POLLER_SECONDS) + each for number, each in enumerate(gits)]
     report("push to marker, median, against a modelled 10 s poller", median, statistics.median(waits))

@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from threading import Event, Thread
 
 from apscheduler.executors.debug import DebugExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
@@ -47,17 +48,19 @@ class Service(Host):
         self._poke = poke_file(self._config.state_dir)
         self._own_folders = _own_folders(self._config)
         self._handoffs_missing = False
+        self._stopped = Event()
         engine.host = self
 
     def start(self) -> None:
         secrets.scanner()
         once.start(self._engine)
         self._scheduler.start()
-        self._scheduler.add_job(self._sweep_soon, "interval", seconds=self._config.poll_seconds)
+        Thread(target=self._sweep_steadily, daemon=True).start()
         self.later("upkeep", _FIRST_UPKEEP_SECONDS, self._upkeep_soon)
         self._engine.queue.put("sweep", "sweep", self._first_sweep)
 
     def stop(self) -> None:
+        self._stopped.set()
         self._scheduler.shutdown(wait=False)
         self._events.stop()
         self._engine.stop()
@@ -88,8 +91,10 @@ class Service(Host):
         self._await_unsettled()
         self._engine.deliver()
 
-    def _sweep_soon(self) -> None:
-        self._engine.queue.put("sweep", "sweep", self._sweep)
+    def _sweep_steadily(self) -> None:
+        """Not a job of the scheduler, whose deadlines are dates: a clock that is set back must not stop the sweeps."""
+        while not self._stopped.wait(self._config.poll_seconds):
+            self._engine.queue.put("sweep", "sweep", self._sweep)
 
     def _sweep_locally_soon(self) -> None:
         self._engine.queue.put("sweep", "local sweep", self._sweep_locally)
