@@ -15,9 +15,9 @@ from anu_watcher.rules.cues.scorer import BARS, BIAS, CONCEPTS, FAMILIAR, Questi
 from training.examples import MICRO, REAL, WRITTEN_ENGLISH
 
 FOLDS = 4
-# The share of micro-fixes that each bar is set to let through; on new repositories it is about a point less.
+# The share of micro-fixes that each bar is set to let through; on new repositories it is a little less.
 # East Asian ones are model-written, and so easier.
-MICRO_PASSED = {ENGLISH: 0.87, EAST_ASIAN: 0.925}
+MICRO_PASSED = {ENGLISH: 0.867, EAST_ASIAN: 0.925}
 RAREST = 4  # findings that must share a feature
 REAL_WEIGHT = 4  # a real finding counts for this many model-written ones
 PAIR_SCALE = 0.5  # pairs of stems are many and rare, so their weights are held back more
