@@ -27,8 +27,7 @@ HINTS_KEPT = {
 FILES_LEFT_OUT = {
     "no written English": "en-",
     "no en-mixed-*": "en-mixed",
-    "no en-pairs-*": "en-pairs",
-    "no other en-*": "en-(?!mixed|pairs)",
+    "no other en-*": "en-(?!mixed)",
 }
 
 

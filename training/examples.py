@@ -14,7 +14,7 @@ from anu_watcher.model.validation import validate
 from anu_watcher.reviewers.roster import Roster
 from anu_watcher.rules.cues import Cues
 from anu_watcher.rules.cues.comment import EAST_ASIAN, ENGLISH, Comment
-from anu_watcher.rules.cues.scorer import BARS, Question
+from anu_watcher.rules.cues.scorer import BARS, Risk
 from anu_watcher.rules.findings.proposals import has_suggestion
 from anu_watcher.sources.classification import Classifier
 from anu_watcher.sources.cue_files import read_cue_file, shipped_paths
@@ -35,7 +35,7 @@ CRITICAL7_CONCEPTS = {
     "bypass": "gate_bypass",
     "money": "money_or_production",
 }
-UNTRAINED = {BARS: {ENGLISH: inf, EAST_ASIAN: inf}} | {question: {} for question in Question}
+UNTRAINED = {BARS: {ENGLISH: inf, EAST_ASIAN: inf}} | {risk: {} for risk in Risk}
 
 
 def shipped_cue_files():
@@ -114,5 +114,5 @@ def _written_example(line, name):
     finding = Finding(key=name, id=name, origin="file", reviewer="plain", path=path, body=prose)
     language = name.partition("-")[0]
     if label in CRITICAL7_CONCEPTS:
-        return Example(finding, Question.CRITICAL7, language, name, CRITICAL7_CONCEPTS[label])
+        return Example(finding, Risk.CRITICAL7, language, name, CRITICAL7_CONCEPTS[label])
     return Example(finding, label, language, name)

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from anu_watcher.model.errors import InputError
 from anu_watcher.rules.cues.comment import EAST_ASIAN, ENGLISH
-from anu_watcher.rules.cues.scorer import BARS, BIAS, CONCEPTS, FAMILIAR, Question, Scorer
+from anu_watcher.rules.cues.scorer import BARS, BIAS, CONCEPTS, FAMILIAR, Risk, Scorer
 from training.examples import MICRO, REAL, WRITTEN_ENGLISH
 
 FOLDS = 4
@@ -23,7 +23,7 @@ REAL_WEIGHT = 4  # a real finding counts for this many model-written ones
 PAIR_SCALE = 0.5  # pairs of stems are many and rare, so their weights are held back more
 C = 16  # the inverse of how strongly weights are held back
 SMALLEST = 20  # hundredths; dropping lighter weights keeps the file small
-CHAIR_QUESTIONS = (Question.CRITICAL7, Question.CONTRACT, Question.SCOPE)
+CHAIR_RISKS = (Risk.CRITICAL7, Risk.CONTRACT, Risk.SCOPE)
 
 
 def fit(examples):
@@ -31,7 +31,7 @@ def fit(examples):
     data = _Data(examples)
     everything = np.ones(len(examples), dtype=bool)
     familiar = {name: 1 for name in data.names if name.isalpha()}
-    return {BARS: _bars(examples, data), **data.questions(everything, Question), **data.concepts(), FAMILIAR: familiar}
+    return {BARS: _bars(examples, data), **data.risks(everything, Risk), **data.concepts(), FAMILIAR: familiar}
 
 
 def folds(examples, number):
@@ -52,7 +52,7 @@ def _bars(examples, data):
     """Each micro-fix is scored by weights that never saw its group."""
     scores = {ENGLISH: [], EAST_ASIAN: []}
     for held_out in folds(examples, FOLDS):
-        scorer = Scorer(data.questions(~held_out, CHAIR_QUESTIONS))
+        scorer = Scorer(data.risks(~held_out, CHAIR_RISKS))
         for example in compress(examples, held_out):
             if example.label == MICRO:
                 scores[example.comment.language].append(_top_score(example, scorer))
@@ -62,7 +62,7 @@ def _bars(examples, data):
 def _top_score(example, scorer):
     if example.is_stopped_anyway:
         return inf
-    return max(score.value for score in scorer.scores(example.comment, CHAIR_QUESTIONS))
+    return max(score.value for score in scorer.scores(example.comment, CHAIR_RISKS))
 
 
 def _bar(scores, share):
@@ -86,16 +86,16 @@ class _Data:
         self._concepts = np.array([example.concept or "" for example in examples])
         self._is_real = np.array([example.origin == REAL for example in examples])
         # A `severity` finding is a micro-fix with a grave badge. A real `other_file` one counts on neither side.
-        is_written_other_file = (self._labels == Question.OTHER_FILE) & ~self._is_real
+        is_written_other_file = (self._labels == Risk.OTHER_FILE) & ~self._is_real
         self._is_harmless = np.isin(self._labels, (MICRO, "severity")) | is_written_other_file
         self._counts = np.where(self._is_real, REAL_WEIGHT, 1)
 
-    def questions(self, rows, questions):
-        """A table for each question, fitted to these rows."""
-        return {question: self._question(rows, question) for question in questions}
+    def risks(self, rows, risks):
+        """A table for each risk, fitted to these rows."""
+        return {risk: self._risk(rows, risk) for risk in risks}
 
-    def _question(self, rows, question):
-        yes = self._labels == question
+    def _risk(self, rows, risk):
+        yes = self._labels == risk
         used = rows & (yes | self._is_harmless)
         # Far more of the model-written findings are the chair's. A column of their own takes up that difference.
         is_written = sparse.csr_matrix(~self._is_real[:, None], dtype=float)
@@ -110,7 +110,7 @@ class _Data:
         model = LogisticRegression(solver="liblinear", C=0.5, l1_ratio=1, fit_intercept=False, random_state=0)
         return {
             concept: self._table(model.fit(self._matrix[named], self._concepts[named] == concept).coef_[0])
-            for concept in CONCEPTS[Question.CRITICAL7]
+            for concept in CONCEPTS[Risk.CRITICAL7]
         }
 
     def _table(self, weights):

@@ -12,7 +12,7 @@ from anu_watcher.rules.cues.comment import Comment
 from anu_watcher.rules.cues.concepts import Concept, CueFile, reason_for
 from anu_watcher.rules.cues.grammar import Pattern
 from anu_watcher.rules.cues.phrases import MAX_SENTENCE, PhraseFinder, Sentence
-from anu_watcher.rules.cues.scorer import Question, Scorer, Weights
+from anu_watcher.rules.cues.scorer import Risk, Scorer, Weights
 
 
 class _Cue(NamedTuple):
@@ -80,9 +80,9 @@ class Cues:
                 if matched := cue.pattern.match(sentences_by_term):
                     yield cue, matched
 
-    def scored(self, comment: Comment, questions: Collection[Question]) -> Reason | None:
-        """The reason that the scorer gives, if it says yes to one of these questions or cannot read the language."""
-        raised = self._scorer.raised(comment, questions)
+    def scored(self, comment: Comment, risks: Collection[Risk]) -> Reason | None:
+        """The reason that the scorer gives, if it finds one of these risks or cannot read the language."""
+        raised = self._scorer.raised(comment, risks)
         if raised and (concept := self._named(raised.concept)):
             return reason_for(raised.concept, concept, comment.path, _quoted([raised.quote]))
         return None

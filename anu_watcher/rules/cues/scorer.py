@@ -10,22 +10,22 @@ from typing import NamedTuple
 
 from anu_watcher.rules.cues.comment import Comment, Passage
 
-Weights = Mapping[str, Mapping[str, int]]  # a table for each question and concept, in hundredths of log-odds
-BIAS = "$bias"  # the key in a question's table that is added to every score
+Weights = Mapping[str, Mapping[str, int]]  # a table for each risk and concept, in hundredths of log-odds
+BIAS = "$bias"  # the key in a risk's table that is added to every score
 BARS = "bars"  # the table of scores to exceed, by language
 FAMILIAR = "familiar"  # the table that weighs 1 for each stem that training has met
 
 
-class Question(StrEnum):
+class Risk(StrEnum):
     CRITICAL7 = auto()
     CONTRACT = auto()
     SCOPE = auto()
     OTHER_FILE = auto()  # a small edit to another file, or a test added elsewhere
 
 
-# A question's weights say whether to escalate. Where it has several concepts, theirs choose the name to give.
+# A risk's weights say whether to escalate. Where it has several concepts, theirs choose the name to give.
 CONCEPTS = {
-    Question.CRITICAL7: (
+    Risk.CRITICAL7: (
         "exploitable_weakness",
         "secret_or_personal_data",
         "authentication_or_permission",
@@ -33,14 +33,14 @@ CONCEPTS = {
         "gate_bypass",
         "money_or_production",
     ),
-    Question.CONTRACT: ("contract_change",),
-    Question.SCOPE: ("wider_scope",),
-    Question.OTHER_FILE: ("wider_scope",),
+    Risk.CONTRACT: ("contract_change",),
+    Risk.SCOPE: ("wider_scope",),
+    Risk.OTHER_FILE: ("wider_scope",),
 }
 _OTHER_LANGUAGE = "other_language"
 
 # A miss costs most on Critical7, and least on another file, where Rule 2 is sure to see it.
-_HEAD_START = {Question.CRITICAL7: 100, Question.OTHER_FILE: -50}
+_HEAD_START = {Risk.CRITICAL7: 100, Risk.OTHER_FILE: -50}
 _ALONE = 150  # what a sentence must score in addition, when it is read without its context
 _PLAIN = 100  # a Critical7 score this far above the bar is named before any higher one
 _CLOSE_SECOND = 150  # a concept this near the best fit is a fair name too
@@ -50,7 +50,7 @@ _FAMILIAR_SHARE = 0.6
 
 class Score(NamedTuple):
     value: float
-    question: Question
+    risk: Risk
     passage: Passage
 
 
@@ -64,30 +64,30 @@ class Scorer:
         self._weights = weights
         self._silenced = silenced
 
-    def scores(self, comment: Comment, questions: Collection[Question]) -> Iterator[Score]:
-        """The whole comment's score on each question, then each hinted sentence's on Critical7.
+    def scores(self, comment: Comment, risks: Collection[Risk]) -> Iterator[Score]:
+        """The whole comment's score on each risk, then each hinted sentence's on Critical7.
 
         A sentence is weighed alone so that routine talk around a grave flaw cannot drown it.
         """
-        for question in questions:
-            yield self._score(question, comment.whole)
+        for risk in risks:
+            yield self._score(risk, comment.whole)
         for passage in comment.hinted_sentences():
-            yield self._score(Question.CRITICAL7, passage, handicap=_ALONE)
+            yield self._score(Risk.CRITICAL7, passage, handicap=_ALONE)
 
-    def _score(self, question: Question, passage: Passage, handicap: int = 0) -> Score:
-        start = self._weights[question].get(BIAS, 0) + _HEAD_START.get(question, 0) - handicap
-        return Score(start + self._weigh(question, passage), question, passage)
+    def _score(self, risk: Risk, passage: Passage, handicap: int = 0) -> Score:
+        start = self._weights[risk].get(BIAS, 0) + _HEAD_START.get(risk, 0) - handicap
+        return Score(start + self._weigh(risk, passage), risk, passage)
 
-    def raised(self, comment: Comment, questions: Collection[Question]) -> Raised | None:
+    def raised(self, comment: Comment, risks: Collection[Risk]) -> Raised | None:
         """The concept that clears the bar by most, or a plain Critical7 one, with its weightiest sentence."""
         if not comment.sentences:
             return None
         bar = self._weights[BARS][comment.language]
 
         def rank(score: Score) -> tuple[bool, float]:
-            return score.question == Question.CRITICAL7 and score.value > bar + _PLAIN, score.value
+            return score.risk == Risk.CRITICAL7 and score.value > bar + _PLAIN, score.value
 
-        cleared = [score for score in self.scores(comment, questions) if score.value > bar]
+        cleared = [score for score in self.scores(comment, risks) if score.value > bar]
         for score in sorted(cleared, key=rank, reverse=True):
             if concept := self._concept(score):
                 return Raised(concept, self._weightiest_sentence(comment, score))
@@ -97,22 +97,22 @@ class Scorer:
 
     def _concept(self, score: Score) -> str | None:
         """Silencing one concept must not hide a finding that could as well be another."""
-        fits = {concept: self._sum(concept, score.passage.features) for concept in CONCEPTS[score.question]}
+        fits = {concept: self._sum(concept, score.passage.features) for concept in CONCEPTS[score.risk]}
         least = max(fits.values()) - _CLOSE_SECOND
         close = [concept for concept, fit in fits.items() if concept not in self._silenced and fit >= least]
         return max(close, key=fits.__getitem__, default=None)
 
     def _weightiest_sentence(self, comment: Comment, score: Score) -> str:
         sentences = score.passage.sentences
-        return max(sentences, key=lambda sentence: self._weigh(score.question, comment.passage([sentence]))).text
+        return max(sentences, key=lambda sentence: self._weigh(score.risk, comment.passage([sentence]))).text
 
     def _is_foreign(self, comment: Comment) -> bool:
         """A low score means nothing when the words are not known."""
         words = len(comment.stems)
         return words >= _FEWEST_WORDS and self._sum(FAMILIAR, comment.stems) < _FAMILIAR_SHARE * words
 
-    def _weigh(self, question: Question, passage: Passage) -> float:
-        return self._sum(question, passage.features) / passage.size
+    def _weigh(self, risk: Risk, passage: Passage) -> float:
+        return self._sum(risk, passage.features) / passage.size
 
     def _sum(self, table: str, features: Iterable[str]) -> int:
         return sum(map(self._weights.get(table, {}).get, features, repeat(0)))

@@ -14,7 +14,7 @@ from anu_watcher.model.scope import Scope
 from anu_watcher.model.text import excerpt
 from anu_watcher.rules import secrets
 from anu_watcher.rules.cues import signs
-from anu_watcher.rules.cues.scorer import Question
+from anu_watcher.rules.cues.scorer import Risk
 from anu_watcher.rules.diff import credentials
 from anu_watcher.rules.diff.contracts.audience import Base
 from anu_watcher.rules.diff.judge import Judge, Judgement
@@ -90,10 +90,10 @@ def _prose_reasons(path: str, reading: Reading, scope: Scope, judge: Judge) -> l
     comment, decided = judge.cues.read(path, reading.prose, proposals.has_suggestion(reading))
     if any(reason.code == Code.CRITICAL7 for reason in decided):
         return decided
-    questions = list(Question)
+    risks = list(Risk)
     if other_files.are_expected(comment, scope, judge):
-        questions.remove(Question.OTHER_FILE)
-    scored = judge.cues.scored(comment, questions)
+        risks.remove(Risk.OTHER_FILE)
+    scored = judge.cues.scored(comment, risks)
     if scored and (scored.code == Code.CRITICAL7 or not decided):
         return [*decided, scored]
     return decided
