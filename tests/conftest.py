@@ -1,8 +1,12 @@
+import gc
 import os
+import tempfile
 import time
+from functools import cache
 
 import pytest
 from hypothesis import settings
+from loguru._better_exceptions import ExceptionFormatter
 
 from tests.support.github import TOKEN, GitHub
 from tests.support.github_schema import SCHEMA_FILE
@@ -10,6 +14,35 @@ from tests.support.sandbox import GIT_ENVIRONMENT, GRANT, Sandbox
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+
+MEMORY_DISK = "/dev/shm"
+
+
+def pytest_configure():
+    # Without bytecode, each of the hundreds of programs that the tests start would compile its source again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    # Each run of the program sets up its log, for which loguru would work out Python's folders again.
+    ExceptionFormatter._get_lib_dirs = staticmethod(cache(ExceptionFormatter._get_lib_dirs))
+    # Files in memory save a fifth of the time. Set TMPDIR to test on a disk.
+    if "TMPDIR" not in os.environ and can_hold_sandboxes(MEMORY_DISK):
+        os.environ["TMPDIR"] = MEMORY_DISK
+        tempfile.tempdir = MEMORY_DISK
+
+
+def can_hold_sandboxes(folder):
+    """In a container it is often small, and lets no script run."""
+    if not os.access(folder, os.W_OK):
+        return False
+    disk = os.statvfs(folder)
+    if disk.f_flag & os.ST_NOEXEC:
+        return False
+    return disk.f_bavail * disk.f_frsize > 2 << 30
+
+
+def pytest_collection_finish():
+    """What is loaded by now never dies, so the collector need not walk it again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True)
@@ -26,7 +59,9 @@ def _isolated(monkeypatch, tmp_path):
 
 @pytest.fixture
 def box(tmp_path):
-    yield (sandbox := Sandbox(tmp_path.resolve()))
+    """Its daemons are forked. A test of starting and stopping asks for `box.start(program=PROGRAM)`."""
+    sandbox = Sandbox(tmp_path.resolve(), daemon_program=None)
+    yield sandbox
     sandbox.close()
 
 
@@ -67,8 +102,8 @@ def hub(box):
 @pytest.fixture
 def open_pr(box, hub):
     def open_pr(task_id="task-1", **keys):
-        repository = hub.host("acme/app", box.repo.remote)
         task = box.task(task_id, **{"authorizations": [GRANT]} | keys)
+        repository = hub.host("acme/app", box.repo.remote)
         task.pr = hub.open(repository, task.branch)
         task.amend(repo="acme/app")
         return task

@@ -30,7 +30,7 @@ def launcher(box, task):
 
 def test_an_order_starts_an_agent_that_outlives_the_daemon_and_finishes_unattended(box, task, launcher):
     launcher.use("cat" + WAITING_AGENT + FIX_AND_FINISH)
-    daemon = box.start(start_new_session=True)
+    daemon = box.start(prepare=os.setsid)
     task.review({})
     agent = launcher.await_start()
     os.killpg(daemon.process.pid, signal.SIGKILL)

@@ -101,7 +101,7 @@ def test_sweeps_find_a_push_from_elsewhere_and_are_silent_and_idle_otherwise(box
 
 
 def test_a_second_daemon_is_refused_and_sigterm_stops_the_first_cleanly(box):
-    daemon = box.start()
+    daemon = box.start(program=PROGRAM)
     assert "already running" in box.cli("run", "--once", status=2).stderr
     assert box.json("status")["daemon"]["running"]
     assert (daemon.stop(), daemon.log[-1]["event"], box.json("status")["daemon"]["running"]) == (0, "stopped", False)

@@ -34,7 +34,6 @@ def test_a_kill_at_every_write_of_an_advance_loses_and_doubles_nothing(box, task
         until(lambda: not daemon.is_alive() or (len(box.markers()) == boundary and not pending(box)))  # noqa: B023
         survived = daemon.is_alive()
         daemon.kill()
-        daemon.join()
         box.once()
         assert (task.kinds(), task.handoff["head_sha"]) == (["HEAD_ADVANCED"] * boundary, head)
         assert (len(task.authorities), task.status["rounds_left"]) == (boundary, 2)

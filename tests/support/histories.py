@@ -145,10 +145,9 @@ def compare(root, seed, actions):
                 daemon = doomed.start(stormy.box.config, boundary=chance.randint(1, 24 if attempt == 0 else 14))
                 if action and attempt == 0:
                     stormy.act(action, number)
-                daemon.join(chance.uniform(0, 0.2))
-                kills[daemon.is_alive()] += 1
+                has_survived = not daemon.ends_within(chance.uniform(0, 0.2))
+                kills[has_survived] += 1
                 daemon.kill()
-                daemon.join()
         stormy.finish_step()
         assert stormy.outcome() == calm.outcome(), f"seed {seed}, step {number}: {action}"
     return kills

@@ -13,6 +13,8 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from anu_watcher.cli import main
+from tests.support.forked import Forked
+from tests.support.replicas import make_or_copy
 
 ROOT = Path(__file__).parents[2]
 PROGRAM = [sys.executable, "-P", "-m", "anu_watcher"]
@@ -65,7 +67,7 @@ def git(folder, *args, **env):
     return os.fsdecode(done.stdout).strip()
 
 
-def until(condition, seconds=20, pause=0.01):
+def until(condition, seconds=20, pause=0.02):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "the condition never held"
@@ -128,9 +130,15 @@ class Repo(Checkout):
     def __init__(self, root, name, files=None):
         super().__init__(root / name, "main")
         self.remote = root / f"{name}.git"
+        make_or_copy((name, files), root, [self.remote, self.folder], lambda: self._create(root, files))
+
+    def _create(self, root, files):
         git(root, "init", "--quiet", "--bare", "--template=", "--initial-branch=main", self.remote)
         git(root, "init", "--quiet", "--template=", "--initial-branch=main", self.folder)
         self.git("remote", "add", "origin", self.remote)
+        # Each commit and push would start one more process, to find that there is nothing to tidy.
+        self.git("config", "maintenance.auto", "false")
+        git(self.remote, "config", "receive.autoGC", "false")
         self.push(files or {"README.md": "An app.\n", "lib.py": "LIMIT = 1\n"})
 
 
@@ -219,11 +227,16 @@ class Task(Checkout):
 
 
 class Daemon:
-    def __init__(self, box, program=PROGRAM, env=None, **options):
+    def __init__(self, box, program, env=None, **options):
+        """Without a `program` to start, it is forked."""
         self.log_file = box.root / f"stderr-{time.time_ns()}.log"
+        words = ["--config", box.config, "run"]
+        env = os.environ | box.env | (env or {})
         with open(self.log_file, "wb") as stderr:
-            command = [*program, "--config", box.config, "run"]
-            self.process = subprocess.Popen(command, stderr=stderr, env=os.environ | box.env | (env or {}), **options)
+            if program:
+                self.process = subprocess.Popen([*program, *words], stderr=stderr, env=env, **options)
+            else:
+                self.process = Forked(words, env, self.log_file, **options)
 
     @property
     def log(self):
@@ -238,7 +251,8 @@ class Daemon:
 
 
 class Sandbox:
-    def __init__(self, root):
+    def __init__(self, root, daemon_program=PROGRAM):
+        self._daemon_program = daemon_program
         self.root, self.memory, self.config = root, root / "memory", root / "config.toml"
         self.state_dir = root / ".anu-watcher"
         self.env, self._settings, self._daemons, self._repo = {}, {}, [], None
@@ -255,10 +269,20 @@ class Sandbox:
         return self._repo
 
     def task(self, task_id="task-1", files=None, repo=None, pushed=True, start="main", **keys):
-        repo, folder, branch = repo or self.repo, self.root / "agents" / task_id, f"work/{task_id}"
-        repo.git("worktree", "add", "--quiet", "-b", branch, folder, start)
-        task = Task(self, repo, task_id, folder, branch)
-        (task.push if pushed else task.commit)(files or {"app.py": APP})
+        is_first_use = not repo and not self._repo
+        repo = repo or self.repo
+        task = Task(self, repo, task_id, self.root / "agents" / task_id, f"work/{task_id}")
+
+        def branch_off():
+            repo.git("worktree", "add", "--quiet", "-b", task.branch, task.folder, start)
+            save = task.push if pushed else task.commit
+            save(files or {"app.py": APP})
+
+        if is_first_use:
+            folders = [repo.remote, repo.folder, task.folder]
+            make_or_copy((task_id, files, pushed, start), self.root, folders, branch_off)
+        else:
+            branch_off()
         return task.hand_off(**keys)
 
     def script(self, name, text):
@@ -292,8 +316,9 @@ class Sandbox:
     def kinds_once(self, status=0):
         return sorted(marker["kind"] for marker in self.once(status))
 
-    def start(self, wait=True, **options):
-        self._daemons.append(daemon := Daemon(self, **options))
+    def start(self, wait=True, program=None, **options):
+        daemon = Daemon(self, program or self._daemon_program, **options)
+        self._daemons.append(daemon)
         if wait:
             daemon.await_event("started")
         return daemon
