@@ -47,26 +47,58 @@ def pending(box):
         return database.execute("SELECT count(*) FROM outbox").fetchone()[0]
 
 
-@pytest.mark.parametrize("loss", ["damaged", "missing", "whole folder", "while running"])
-def test_a_lost_database_is_reported_and_gives_back_no_round(box, loss):
+@pytest.fixture
+def spent_task(box):
+    """Its only round has gone to an order."""
     task = box.task(authorizations=[GRANT | {"max_rounds": 1}])
     task.review(MICRO)
     box.once()
-    if loss == "while running":
-        box.start()
-    task.review({"resolved": True})
+    return task
+
+
+def damage_database(box):
     for file in box.state_dir.glob("state.db*"):
-        file.write_bytes(b"garbage" * 999) if loss == "damaged" else file.unlink()
-    if loss == "whole folder":
-        shutil.rmtree(box.state_dir)
-    if loss == "while running":
-        until(lambda: box.markers("SOURCE_UNAVAILABLE"))
-    task.review({"id": "second"})
-    if loss != "while running":
-        box.once()
-    assert codes(task.await_marker("CHAIR_REQUIRED")) == {"rounds_exhausted"}
-    assert (len(until(lambda: box.markers("SOURCE_UNAVAILABLE"))), len(box.envelopes("agent"))) == (1, 1)
-    assert loss != "damaged" or list(box.state_dir.glob("state.db.damaged-*"))
+        file.write_bytes(b"garbage" * 999)
+
+
+def remove_database(box):
+    for file in box.state_dir.glob("state.db*"):
+        file.unlink()
+
+
+def remove_state_folder(box):
+    shutil.rmtree(box.state_dir)
+
+
+@pytest.mark.parametrize("lose", [damage_database, remove_database, remove_state_folder])
+def test_a_lost_database_is_reported_and_gives_back_no_round(box, spent_task, lose):
+    lose(box)
+    spent_task.review({"id": "second"})
+    box.once()
+    assert codes(spent_task.await_marker("CHAIR_REQUIRED")) == {"rounds_exhausted"}
+    assert len(box.markers("SOURCE_UNAVAILABLE")) == 1
+    assert len(box.envelopes("agent")) == 1
+
+
+def test_a_damaged_database_is_set_aside(box, task):
+    damage_database(box)
+    box.once()
+    assert list(box.state_dir.glob("state.db.damaged-*"))
+
+
+def test_a_database_lost_while_running_is_reported_and_gives_back_no_round(box, spent_task):
+    daemon = box.start()
+    spent_task.review({"resolved": True})
+    spent_task.await_marker("READY_TO_MERGE")
+    box.settle()  # a pass under way would carry its state into the new database, and nothing would be lost
+    daemon.process.send_signal(signal.SIGSTOP)  # or it might make new files while we remove the old ones
+    remove_database(box)
+    daemon.process.send_signal(signal.SIGCONT)
+    until(lambda: box.markers("SOURCE_UNAVAILABLE"))
+    spent_task.review({"id": "second"})
+    assert codes(spent_task.await_marker("CHAIR_REQUIRED")) == {"rounds_exhausted"}
+    assert len(box.markers("SOURCE_UNAVAILABLE")) == 1
+    assert len(box.envelopes("agent")) == 1
 
 
 def test_a_database_from_a_newer_release_is_left_alone(box, task):
