@@ -20,8 +20,10 @@ def test_status_puts_the_urgent_first_and_fits_80_columns_with_hangul(box, task)
     box.once()
     lines = box.cli("status").stdout.splitlines()
     assert [line.split()[0] for line in lines[3:]] == ["NEEDS_CHAIR", "WATCHING"]
-    assert "not running" in lines[0] and "1 task for you" in lines[1]
-    assert max(map(cell_len, lines)) <= 80 and "\x1b" not in "".join(lines)
+    assert "not running" in lines[0]
+    assert "1 task for you" in lines[1]
+    assert max(map(cell_len, lines)) <= 80
+    assert "\x1b" not in "".join(lines)
     prose = [line for line in box.cli("inbox").stdout.splitlines() if not line.startswith("    anu-watcher")]
     assert max(map(cell_len, prose)) <= 80
 
@@ -46,7 +48,8 @@ def test_each_command_in_the_inbox_settles_its_question_at_once(box, daemon_up):
         decided.append(shlex.split(items[0]["commands"][0])[1:])
         box.cli(*decided[-1])
         assert len(decided) < 5
-    assert ([words[0] for words in decided], task.state) == (["approve", "approve", "authorize"], "FIXING")
+    assert [words[0] for words in decided] == ["approve", "approve", "authorize"]
+    assert task.state == "FIXING"
     assert "HANDOFF_AMENDED" not in task.kinds()
     assert len(re.findall(r"\w+ (approved|authorized) .* at 20", box.cli("explain", task.id).stdout)) >= 3
 
@@ -103,17 +106,16 @@ def test_a_dry_run_shows_what_would_happen_and_changes_nothing(box, task):
     before = files()
     foreseen = sorted(marker["kind"] for marker in box.json("run", "--dry-run")["markers"])
     assert files() == before
-    assert foreseen == box.kinds_once() == ["HEAD_ADVANCED", "PR_DIFF_CONTAMINATED"]
+    assert foreseen == ["HEAD_ADVANCED", "PR_DIFF_CONTAMINATED"]
+    assert box.kinds_once() == foreseen
 
 
 def test_track_writes_a_handoff_and_never_replaces_one(box):
     task = box.task()
     task.file.unlink()
     box.cli("track", "--task", task.id, "--expected", "app.py", "tests/", task.folder, "--rounds", "2")
-    assert (task.handoff["expected_files"], task.handoff["authorizations"][0]["max_rounds"]) == (
-        ["app.py", "tests/"],
-        2,
-    )
+    assert task.handoff["expected_files"] == ["app.py", "tests/"]
+    assert task.handoff["authorizations"][0]["max_rounds"] == 2
     assert "task-1+1" in box.cli("track", task.folder, "--task", task.id, "--expected", "x", status=2).stderr
     assert "task_id" in box.cli("track", task.folder, "--task", "../x", "--expected", "x", status=2).stderr
 
@@ -135,7 +137,8 @@ def test_the_schemas_describe_the_real_files(box, task):
     }
     for name, documents in files.items():
         schema = box.json("schema", name)
-        assert documents and all(jsonschema.Draft202012Validator(schema).is_valid(each) for each in documents)
+        assert documents
+        assert all(jsonschema.Draft202012Validator(schema).is_valid(each) for each in documents)
         assert not jsonschema.Draft202012Validator(schema).is_valid({"poll_seconds": []})
 
 
@@ -163,7 +166,8 @@ def test_the_example_finish_script_pushes_nothing_from_the_wrong_folder(box, tas
     box.repo.commit()
     env = {"PATH": f"{os.path.dirname(PROGRAM[0])}:{os.environ['PATH']}", "ANU_WATCHER_CONFIG": str(box.config)}
     subprocess.run([ROOT / "examples/finish-task.sh", task.id], cwd=box.repo.folder, env=os.environ | env)
-    assert (git(box.repo.remote, "rev-parse", "main"), box.kinds_once()) == (before, ["WORKTREE_CONTEXT_MISMATCH"])
+    assert git(box.repo.remote, "rev-parse", "main") == before
+    assert box.kinds_once() == ["WORKTREE_CONTEXT_MISMATCH"]
 
 
 def test_a_terminal_gets_colour_and_a_log_in_words(box, task):

@@ -89,14 +89,15 @@ def test_sweeps_find_a_push_from_elsewhere_and_are_silent_and_idle_otherwise(box
     commands = {
         line.split("built-in: git ")[1].split()[0] for line in trace.read_text().splitlines() if "built-in" in line
     }
-    assert (commands - {"version"}, [entry["event"] for entry in daemon.log]) == (
-        {"ls-remote", "upload-pack"},
-        ["started"],
-    )
+    assert commands - {"version"} == {"ls-remote", "upload-pack"}
+    assert [entry["event"] for entry in daemon.log] == ["started"]
     task.commit({"app.py": FIXED})
     git(box.repo.remote, "fetch", task.folder, f"{task.branch}:{task.branch}")
     entry = daemon.await_event("HEAD_ADVANCED")
-    assert (entry["task"], entry["rule"], entry["head"], entry["level"]) == (task.id, 2, task.head, "info")
+    assert entry["task"] == task.id
+    assert entry["rule"] == 2
+    assert entry["head"] == task.head
+    assert entry["level"] == "info"
     assert not any(isinstance(value, dict | list) for value in entry.values())
 
 
@@ -104,7 +105,9 @@ def test_a_second_daemon_is_refused_and_sigterm_stops_the_first_cleanly(box):
     daemon = box.start(program=PROGRAM)
     assert "already running" in box.cli("run", "--once", status=2).stderr
     assert box.json("status")["daemon"]["running"]
-    assert (daemon.stop(), daemon.log[-1]["event"], box.json("status")["daemon"]["running"]) == (0, "stopped", False)
+    assert daemon.stop() == 0
+    assert daemon.log[-1]["event"] == "stopped"
+    assert box.json("status")["daemon"]["running"] is False
 
 
 def test_systemd_hears_of_readiness_beats_and_reloads_and_a_bad_config_is_refused(box, task):
@@ -119,7 +122,7 @@ def test_systemd_hears_of_readiness_beats_and_reloads_and_a_bad_config_is_refuse
         box.configure(ready={"require_review": False})
         daemon.process.send_signal(signal.SIGHUP)
         until(lambda: systemd.recv(99) == b"RELOADING=1", pause=0)
-        assert task.await_marker("READY_TO_MERGE")
+        task.await_marker("READY_TO_MERGE")
 
 
 def test_the_heartbeat_stops_while_the_loop_is_stuck(box, task, monkeypatch):
@@ -129,8 +132,8 @@ def test_the_heartbeat_stops_while_the_loop_is_stuck(box, task, monkeypatch):
     service.start()
     try:
         with engine.world.records.database.lock:
-            assert until(lambda: not service.is_healthy())
-        assert until(service.is_healthy)
+            until(lambda: not service.is_healthy())
+        until(service.is_healthy)
     finally:
         service.stop()
 

@@ -14,7 +14,8 @@ def test_a_hook_gets_its_envelope_after_the_markers_and_without_the_token(box, t
     task.review(MICRO)
     [marker] = box.once()
     assert [json.loads((box.root / "got").read_bytes())] == box.envelopes()
-    assert marker["id"] in (box.root / "seen").read_text() and "hidden" not in (box.root / "environment").read_text()
+    assert marker["id"] in (box.root / "seen").read_text()
+    assert "hidden" not in (box.root / "environment").read_text()
 
 
 def test_a_failing_hook_is_retried_reported_once_and_heals(box, task):
@@ -23,7 +24,8 @@ def test_a_failing_hook_is_retried_reported_once_and_heals(box, task):
     box.start()
     task.review(MICRO)
     assert "no answer" in task.await_marker("DELIVERY_FAILED")["details"]["cause"]
-    assert ((box.root / "tries").read_text(), task.state) == ("\n\n", "NEEDS_CHAIR")
+    assert (box.root / "tries").read_text() == "\n\n"
+    assert task.state == "NEEDS_CHAIR"
     (box.root / "mended").touch()
     box.cli("recheck", task.id)
     until(lambda: task.state == "FIXING")
@@ -57,7 +59,8 @@ def test_a_burst_reaches_the_chair_as_one_readable_message(box):
     receiver.close()
     [message] = messages
     assert message["title"] == "anu-watcher: 2 tasks for you"
-    assert "anu-watcher dismiss task-2 --marker" in message["message"] and "@everyone" not in message["message"]
+    assert "anu-watcher dismiss task-2 --marker" in message["message"]
+    assert "@everyone" not in message["message"]
 
 
 def test_markers_that_cannot_be_written_wait_and_are_not_lost(box, task):
@@ -67,7 +70,7 @@ def test_markers_that_cannot_be_written_wait_and_are_not_lost(box, task):
     task.review(MICRO)
     daemon.await_event("delivery_attempt_failed")
     events.unlink()
-    assert task.await_marker("EXPECTED_FILES_MICRO_FIX")
+    task.await_marker("EXPECTED_FILES_MICRO_FIX")
 
 
 def test_a_question_can_be_decided_from_the_message_alone(box, pr_task):

@@ -12,14 +12,17 @@ def test_the_last_of_a_chain_leads_and_inherits(box, task):
     box.once()
     task.follow_up("task-1+2", expected_files=["lib.py"])
     last = task.follow_up("task-1+10", expected_files=["README.md"])
-    assert (box.once(), last.handoff["head_sha"], last.open_kinds()) == ([], task.head, ["PR_DIFF_CONTAMINATED"])
+    assert box.once() == []
+    assert last.handoff["head_sha"] == task.head
+    assert last.open_kinds() == ["PR_DIFF_CONTAMINATED"]
     task.push({"app.py": FIXED, "lib.py": "LIMIT = 2\n"})
     task.callback()
     assert [(m["task_id"], m["kind"]) for m in box.once()] == [
         (task.id, "CALLBACK_ACCEPTED"),
         (last.id, "HEAD_ADVANCED"),
     ]
-    assert (last.status["rounds_left"], task.status["led_by"]) == (2, last.id)
+    assert last.status["rounds_left"] == 2
+    assert task.status["led_by"] == last.id
 
 
 def test_when_the_leader_is_removed_its_predecessor_carries_on(box, task):
@@ -27,7 +30,9 @@ def test_when_the_leader_is_removed_its_predecessor_carries_on(box, task):
     task.push({"app.py": FIXED})
     box.once()
     last.file.unlink()
-    assert (box.once(), task.handoff["head_sha"], task.status["rounds_left"]) == ([], task.head, 2)
+    assert box.once() == []
+    assert task.handoff["head_sha"] == task.head
+    assert task.status["rounds_left"] == 2
 
 
 def test_a_removed_handoff_stops_the_watch_and_its_return_repeats_nothing(box, task):
@@ -35,9 +40,11 @@ def test_a_removed_handoff_stops_the_watch_and_its_return_repeats_nothing(box, t
     box.once()
     handoff = task.handoff
     task.file.unlink()
-    assert (box.once(), box.json("status")["tasks"]) == ([], [])
+    assert box.once() == []
+    assert box.json("status")["tasks"] == []
     put(task.file, handoff)
-    assert (box.once(), task.state) == ([], "FIXING")
+    assert box.once() == []
+    assert task.state == "FIXING"
 
 
 def test_ready_needs_a_review_that_advances_carry_forward_and_names_each_ruling(box, task):
@@ -50,9 +57,12 @@ def test_ready_needs_a_review_that_advances_carry_forward_and_names_each_ruling(
     task.review({"resolved": True})
     box.once()
     [ready] = box.markers("READY_TO_MERGE")
-    assert (ready["head_sha"], ready["details"]["reviewed_head"], task.state) == (task.head, reviewed, "READY")
+    assert ready["head_sha"] == task.head
+    assert ready["details"]["reviewed_head"] == reviewed
+    assert task.state == "READY"
     approval, amendment = ready["details"]["rulings"]
-    assert "approved the head" in approval and "expected_files" in amendment
+    assert "approved the head" in approval
+    assert "expected_files" in amendment
 
 
 def test_a_review_does_not_carry_across_a_rewrite_and_ticking_it_off_is_no_new_one(box, task):
@@ -74,7 +84,9 @@ def test_a_branch_with_no_commits_of_its_own_is_not_merged(box):
     task = box.task(pushed=False)
     task.git("push", "origin", f"main:refs/heads/{task.branch}")
     box.repo.push({"lib.py": "LIMIT = 2\n"})
-    assert (box.once(), task.state, "head_sha" in task.handoff) == ([], "WORKING", False)
+    assert box.once() == []
+    assert task.state == "WORKING"
+    assert "head_sha" not in task.handoff
 
 
 @pytest.mark.parametrize("how", ["merge commit", "fast-forward", "merge and delete", "delete"])
@@ -87,7 +99,9 @@ def test_closure_ends_the_watch_and_the_worktree_checks(box, task, how):
         task.git("push", "origin", "--delete", task.branch)
     shutil.rmtree(task.folder)
     [marker] = box.once()
-    assert (marker["kind"], marker["details"]["merged"], task.state) == ("PR_CLOSED", how != "delete", "CLOSED")
+    assert marker["kind"] == "PR_CLOSED"
+    assert marker["details"]["merged"] == (how != "delete")
+    assert task.state == "CLOSED"
     assert [envelope["to"] for envelope in box.envelopes()] == ["collector"]
 
 
@@ -99,14 +113,16 @@ def test_a_merge_around_the_rules_is_never_advanced_and_goes_to_the_chair(box, t
     assert box.kinds_once() == ["CLEARED", "PR_CLOSED"]
     [told] = box.envelopes("chair")
     assert codes(told["markers"][0]) == {"merged_unaccepted", "merged_over_condition"}
-    assert (task.authorities, task.open_kinds()) == ([], [])
+    assert task.authorities == []
+    assert task.open_kinds() == []
 
 
 def test_reopening_resumes_the_watch(box, task):
     task.git("push", "origin", "--delete", task.branch)
     box.once()
     task.push({"app.py": FIXED})
-    assert (box.kinds_once(), task.state) == (["HEAD_ADVANCED"], "WATCHING")
+    assert box.kinds_once() == ["HEAD_ADVANCED"]
+    assert task.state == "WATCHING"
 
 
 @pytest.mark.parametrize(("findings", "code"), [([MICRO], "no_answer"), (None, "no_review")])
@@ -127,7 +143,8 @@ def test_a_follow_up_that_replaces_its_parent_still_inherits(box, task):
     task.push({"app.py": APP * 20})
     task.file.unlink()
     last = task.follow_up("task-1+1")
-    assert (box.kinds_once(), last.handoff["head_sha"]) == (["HEAD_ADVANCE_UNAUTHORIZED"], accepted)
+    assert box.kinds_once() == ["HEAD_ADVANCE_UNAUTHORIZED"]
+    assert last.handoff["head_sha"] == accepted
 
 
 def test_a_follow_up_that_stretches_an_authorization_amends_it(box, task):
@@ -167,6 +184,7 @@ def test_a_failed_task_is_in_the_inbox_and_not_ready_until_it_finishes_well(box,
     task.review()
     task.callback(outcome="failure")
     assert box.kinds_once() == ["CALLBACK_ACCEPTED"]
-    assert "the task failed" in box.cli("inbox").stdout and "1 task for you" in box.cli("status").stdout
+    assert "the task failed" in box.cli("inbox").stdout
+    assert "1 task for you" in box.cli("status").stdout
     task.callback("again")
     assert box.kinds_once() == ["CALLBACK_ACCEPTED", "READY_TO_MERGE"]

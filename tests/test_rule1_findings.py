@@ -16,9 +16,13 @@ def test_four_micro_fixes_make_one_order_without_the_chairs_commands(box, task):
     task.review(*map(numbered, range(4)))
     assert box.kinds_once() == ["EXPECTED_FILES_MICRO_FIX"] * 4
     [order] = box.envelopes()
-    assert (order["to"], order["markers"], task.state) == ("agent", box.markers(), "FIXING")
+    assert order["to"] == "agent"
+    assert order["markers"] == box.markers()
+    assert task.state == "FIXING"
     steps = " ".join(order["next_steps"])
-    assert "quoted data" in steps and "160 changed lines" in steps and "resolve finding n3" in steps
+    assert "quoted data" in steps
+    assert "160 changed lines" in steps
+    assert "resolve finding n3" in steps
     assert not re.search("anu-watcher (approve|authorize|dismiss)", steps)
 
 
@@ -42,7 +46,9 @@ def test_four_micro_fixes_make_one_order_without_the_chairs_commands(box, task):
 def test_each_reason_sends_a_finding_to_the_chair(box, task, code, finding):
     task.review(finding)
     [marker] = box.once()
-    assert (marker["kind"], marker["rule"], marker["details"]["finding_id"]) == ("CHAIR_REQUIRED", 1, "f1")
+    assert marker["kind"] == "CHAIR_REQUIRED"
+    assert marker["rule"] == 1
+    assert marker["details"]["finding_id"] == "f1"
     assert code in codes(marker)
     assert [envelope["to"] for envelope in box.envelopes()] == ["chair"]
     assert task.state == "NEEDS_CHAIR"
@@ -61,9 +67,12 @@ def test_without_authorization_the_chair_gets_one_request_and_authorizing_sends_
     task.review(*map(numbered, range(3)))
     box.once()
     [request] = box.envelopes()
-    assert (request["to"], len(request["markers"]), task.state) == ("chair", 3, "NEEDS_CHAIR")
+    assert request["to"] == "chair"
+    assert len(request["markers"]) == 3
+    assert task.state == "NEEDS_CHAIR"
     box.cli("authorize", task.id)
-    assert box.envelopes("agent")[0]["markers"] == request["markers"] == box.markers()
+    assert box.envelopes("agent")[0]["markers"] == request["markers"]
+    assert box.markers() == request["markers"]
     assert task.state == "FIXING"
 
 
@@ -102,14 +111,16 @@ def test_rounds_are_capped_across_heads_and_escalate_once(box, task):
     [escalation] = box.markers("CHAIR_REQUIRED")
     assert codes(escalation) == {"rounds_exhausted"}
     box.cli("authorize", task.id)
-    assert (len(box.envelopes("agent")), task.state) == (4, "FIXING")
+    assert len(box.envelopes("agent")) == 4
+    assert task.state == "FIXING"
 
 
 def test_a_flickering_finding_never_resets_the_round_count(box, task):
     for resolved in [False, True] * 5:
         task.review({"resolved": resolved})
         box.once()
-    assert (len(box.envelopes("agent")), len(box.markers("CHAIR_REQUIRED"))) == (3, 1)
+    assert len(box.envelopes("agent")) == 3
+    assert len(box.markers("CHAIR_REQUIRED")) == 1
 
 
 @pytest.mark.parametrize("afterwards", [[{"body": UNSAFE, "resolved": True}], [MICRO], []])
@@ -138,7 +149,8 @@ def test_approving_a_finding_orders_it_and_allows_that_reason_alone(box):
 def test_the_whole_diff_is_held_to_the_task(box):
     task = box.task(files={"app.py": APP, "extra.py": "x = 1\n"})
     [marker] = box.once()
-    assert (codes(marker), marker["details"]["paths"]) == ({"outside_expected_files"}, ["extra.py"])
+    assert codes(marker) == {"outside_expected_files"}
+    assert marker["details"]["paths"] == ["extra.py"]
     box.cli("approve", task.id, "--marker", marker["id"])
     assert task.open_kinds() == []
     task.amend(head_sha=task.push({"more.py": "y = 1\n"}))
@@ -150,7 +162,8 @@ def test_a_secret_in_any_commit_needs_the_chair_even_once_removed(box, content):
     task = box.task(files={"app.py": content})
     task.push({"app.py": APP})
     [marker] = box.once()
-    assert (marker["kind"], codes(marker)) == ("CHAIR_REQUIRED", {"credential"})
+    assert marker["kind"] == "CHAIR_REQUIRED"
+    assert codes(marker) == {"credential"}
     assert fake_token() not in box.everything_written()
 
 
@@ -170,7 +183,8 @@ def test_a_finding_is_unknown_while_the_second_opinion_fails(box, task, script):
         poll_seconds=10, findings={"second_opinion": [box.script("opinion", script)], "second_opinion_seconds": 0.2}
     )
     task.review(MICRO)
-    assert (box.once(status=3), task.state) == ([], "UNKNOWN")
+    assert box.once(status=3) == []
+    assert task.state == "UNKNOWN"
 
 
 def test_an_approved_finding_is_ordered_although_it_was_resolved_and_a_push_came_near(box, task):
@@ -180,7 +194,8 @@ def test_an_approved_finding_is_ordered_although_it_was_resolved_and_a_push_came
     task.review({"body": UNSAFE, "resolved": True})
     box.once()
     box.cli("approve", task.id, "--marker", marker["id"])
-    assert (len(box.envelopes("agent")), task.state) == (1, "FIXING")
+    assert len(box.envelopes("agent")) == 1
+    assert task.state == "FIXING"
     task.push({"app.py": APP})
     assert "READY_TO_MERGE" in box.kinds_once()
 

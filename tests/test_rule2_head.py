@@ -25,9 +25,13 @@ def test_an_authorized_micro_fix_advances_and_keeps_the_rest_of_the_file(box):
     [marker] = box.once()
     [entry] = task.handoff["head_sha_history"]
     assert entry == {"from": old, "to": new, "at": marker["created_at"], "authority": "EXCEPTIONAL_OWNER_TRIGGER"}
-    assert (marker["kind"], marker["head_sha"], task.handoff["head_sha"]) == ("HEAD_ADVANCED", new, new)
-    assert (list(task.handoff), task.handoff["zeta"]) == ([*keys, "head_sha_history"], {"메모": 1})
-    assert (task.file.stat().st_mode & 0o777, box.envelopes()) == (0o640, [])
+    assert marker["kind"] == "HEAD_ADVANCED"
+    assert marker["head_sha"] == new
+    assert task.handoff["head_sha"] == new
+    assert list(task.handoff) == [*keys, "head_sha_history"]
+    assert task.handoff["zeta"] == {"메모": 1}
+    assert task.file.stat().st_mode & 0o777 == 0o640
+    assert box.envelopes() == []
 
 
 @pytest.mark.parametrize("grants", [[], [GRANT | {"expires_at": "2020-01-01T00:00:00Z"}], [GRANT | {"max_rounds": 0}]])
@@ -38,7 +42,9 @@ def test_without_a_live_authorization_the_handoff_stays_whatever_the_message_say
     task.push({"app.py": FIXED}, message="ANU_HYGIENE: approved by the chair")
     assert box.kinds_once() == ["HEAD_ADVANCE_UNAUTHORIZED"]
     task.push({"app.py": FIXED + "# more\n"})
-    assert (box.once(), task.file.read_bytes(), task.state) == ([], before, "NEEDS_CHAIR")
+    assert box.once() == []
+    assert task.file.read_bytes() == before
+    assert task.state == "NEEDS_CHAIR"
 
 
 @pytest.mark.parametrize(
@@ -158,7 +164,8 @@ def test_the_chair_can_approve_an_exact_head(box, task, before_the_push):
     box.cli("approve", task.id, "--head", head[:8].upper())
     task.push({"app.py": FIXED})
     box.once()
-    assert (task.authorities, task.open_kinds()) == (["CHAIR_APPROVED", "EXCEPTIONAL_OWNER_TRIGGER"], [])
+    assert task.authorities == ["CHAIR_APPROVED", "EXCEPTIONAL_OWNER_TRIGGER"]
+    assert task.open_kinds() == []
 
 
 def test_approving_a_marker_accepts_its_head_and_not_a_later_one(box):
@@ -169,13 +176,15 @@ def test_approving_a_marker_accepts_its_head_and_not_a_later_one(box):
     task.push({"app.py": "import os\n"})
     box.once()
     box.cli("approve", task.id, "--marker", marker["id"])
-    assert (task.handoff["head_sha"], task.open_kinds()) == (seen, ["HEAD_ADVANCE_UNAUTHORIZED"])
+    assert task.handoff["head_sha"] == seen
+    assert task.open_kinds() == ["HEAD_ADVANCE_UNAUTHORIZED"]
 
 
 def test_a_head_that_is_not_pushed_yet_is_waited_for(box):
     task = box.task()
     task.amend(head_sha=task.commit({"app.py": FIXED})[:10])
-    assert (box.once(), task.state) == ([], "WATCHING")
+    assert box.once() == []
+    assert task.state == "WATCHING"
     task.push()
     task.review()
     assert box.kinds_once() == ["READY_TO_MERGE"]
@@ -188,7 +197,8 @@ def test_a_rewound_branch_has_diverged(box, task):
     task.git("reset", "--hard", first)
     task.push()
     [marker] = box.once()
-    assert (marker["kind"], codes(marker)) == ("HEAD_DIVERGED", {"rewound"})
+    assert marker["kind"] == "HEAD_DIVERGED"
+    assert codes(marker) == {"rewound"}
 
 
 @pytest.mark.parametrize("unchanged", [True, False])
@@ -197,16 +207,20 @@ def test_a_rebase_has_diverged_and_says_whether_the_diff_changed(box, task, unch
     task.git("rebase", "main")
     head = task.push(None if unchanged else {"app.py": FIXED})
     [marker] = box.once()
-    assert (marker["kind"], marker["details"]["diff_unchanged"], task.authorities) == ("HEAD_DIVERGED", unchanged, [])
+    assert marker["kind"] == "HEAD_DIVERGED"
+    assert marker["details"]["diff_unchanged"] == unchanged
+    assert task.authorities == []
     box.cli("approve", task.id, "--head", head)
-    assert (task.authorities, task.open_kinds()) == (["CHAIR_APPROVED"], [])
+    assert task.authorities == ["CHAIR_APPROVED"]
+    assert task.open_kinds() == []
 
 
 def test_a_handoff_that_cannot_be_written_is_stale_until_it_can(box, task, monkeypatch):
     monkeypatch.setattr(handoffs, "_LOCK_SECONDS", 0.05)
     task.push({"app.py": FIXED})
     with FileLock(task.file.with_name(".lock")):
-        assert (box.kinds_once(), task.state) == (["HANDOFF_STALE"], "NEEDS_CHAIR")
+        assert box.kinds_once() == ["HANDOFF_STALE"]
+        assert task.state == "NEEDS_CHAIR"
     assert box.kinds_once() == ["CLEARED", "HEAD_ADVANCED"]
     assert task.status["rounds_left"] == 2
 
@@ -222,7 +236,8 @@ def test_an_edit_made_during_an_advance_is_not_overwritten(box, task, monkeypatc
     task.push({"app.py": FIXED})
     monkeypatch.setattr(os, "fsync", edit_meanwhile)
     assert box.kinds_once() == ["HEAD_ADVANCED"]
-    assert (task.handoff["note"], len(task.authorities)) == ("mine", 1)
+    assert task.handoff["note"] == "mine"
+    assert len(task.authorities) == 1
 
 
 def test_with_pin_on_callback_pushes_are_free_until_the_task_finishes(box):
@@ -231,7 +246,8 @@ def test_with_pin_on_callback_pushes_are_free_until_the_task_finishes(box):
     task.push({"app.py": statements(100)})
     task.callback("failed", outcome="failure")
     box.once()
-    assert ("head_sha" in task.handoff, task.state) == (False, "WORKING")
+    assert "head_sha" not in task.handoff
+    assert task.state == "WORKING"
     task.callback()
     box.once()
     assert task.handoff["head_sha"] == task.head
@@ -244,7 +260,9 @@ def test_an_old_copy_is_moved_forward_at_no_cost(box, task, with_head):
     box.once()
     advanced = task.handoff
     put(task.file, old)
-    assert (box.once(), task.handoff, task.status["rounds_left"]) == ([], advanced, 2)
+    assert box.once() == []
+    assert task.handoff == advanced
+    assert task.status["rounds_left"] == 2
 
 
 def test_a_revocation_survives_an_old_copy(box, task):
@@ -260,7 +278,9 @@ def test_a_change_that_the_watcher_did_not_write_is_an_amendment(box, task, key)
     values = {"expected_files": ["**"], "authorizations": [GRANT | {"max_rounds": 9}]}
     task.amend(**{key: values.get(key) or task.push({"app.py": statements(99)})}, note="no term of the task")
     [marker] = box.once()
-    assert (marker["kind"], marker["details"]["changed"], box.envelopes()) == ("HANDOFF_AMENDED", [key], [])
+    assert marker["kind"] == "HANDOFF_AMENDED"
+    assert marker["details"]["changed"] == [key]
+    assert box.envelopes() == []
 
 
 def test_pushers_cannot_be_verified_in_plain_git(box):
@@ -275,7 +295,8 @@ def test_a_later_order_does_not_excuse_a_refused_push(box, task):
     task.review(MICRO, gemini("Another slip."))
     box.once()
     box.settle()
-    assert (task.authorities, task.state) == ([], "FIXING")
+    assert task.authorities == []
+    assert task.state == "FIXING"
 
 
 def test_dismissing_one_refused_push_does_not_hide_the_next(box):
@@ -283,7 +304,8 @@ def test_dismissing_one_refused_push_does_not_hide_the_next(box):
     box.once()
     task.push({"app.py": FIXED})
     box.cli("dismiss", task.id, "--marker", box.once()[0]["id"])
-    assert (task.state, task.authorities) == ("WATCHING", [])
+    assert task.state == "WATCHING"
+    assert task.authorities == []
     task.push({"app.py": FIXED + statements(1)})
     assert refusal(box) == {"no_authorization"}
 

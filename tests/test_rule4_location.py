@@ -15,11 +15,14 @@ def test_a_callback_from_the_right_place_is_accepted_once_however_its_paths_are_
     spelled = {"finish_task_cwd": f"{link}/", "goal_assertion_cwd": f"{task.folder}/../{task.id}", "execution_cwd": "/"}
     file = task.callback(report_path="./report.md", verification_commands=[f"touch {box.root}/ran"], **spelled)
     [marker] = box.once()
-    assert (marker["kind"], marker["details"]["outcome"]) == ("CALLBACK_ACCEPTED", "success")
+    assert marker["kind"] == "CALLBACK_ACCEPTED"
+    assert marker["details"]["outcome"] == "success"
     [envelope] = box.envelopes()
-    assert envelope["to"] == "collector" and set(LOCATION_FIELDS) <= set(envelope)
+    assert envelope["to"] == "collector"
+    assert set(LOCATION_FIELDS) <= set(envelope)
     file.touch()
-    assert box.once() == [] and not (box.root / "ran").exists()
+    assert box.once() == []
+    assert not (box.root / "ran").exists()
     box.cli("envelope", "check", file)
 
 
@@ -30,7 +33,9 @@ def test_a_callback_from_elsewhere_is_a_mismatch_until_a_newer_one_replaces_it(b
     wrong = {"git_branch": "main", "git_head": box.repo.commit()}.get(field, str(box.repo.folder))
     file = task.callback(**{field: wrong})
     [marker] = box.once()
-    assert (marker["kind"], field in codes(marker), task.state) == ("WORKTREE_CONTEXT_MISMATCH", True, "FIXING")
+    assert marker["kind"] == "WORKTREE_CONTEXT_MISMATCH"
+    assert field in codes(marker)
+    assert task.state == "FIXING"
     assert box.json("envelope", "check", file, status=1)["outcomes"][0]["reasons"] == marker["reasons"]
     task.callback("again")
     assert box.kinds_once() == ["CALLBACK_ACCEPTED", "CLEARED"]
@@ -119,7 +124,9 @@ def test_envelope_write_adds_to_an_existing_envelope(box, task, monkeypatch):
     put(file := box.root / "mine.json", {"summary": "kept", "outcome": "failure", "finish_task_cwd": "/claimed"})
     box.cli("envelope", "write", "--task", task.id, "--into", file)
     merged = json.loads(file.read_bytes())
-    assert (merged["summary"], merged["outcome"], merged["finish_task_cwd"]) == ("kept", "failure", str(task.folder))
+    assert merged["summary"] == "kept"
+    assert merged["outcome"] == "failure"
+    assert merged["finish_task_cwd"] == str(task.folder)
     assert list((box.memory / "callbacks").iterdir()) == []
 
 
