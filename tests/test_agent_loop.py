@@ -25,7 +25,8 @@ def launcher(box, task):
     box.configure(hooks=[launch_hook(launcher.agent)])
     (box.root / "agent.fix").write_text(FIXED)
     yield launcher
-    launcher.release()
+    box.close()  # first, so that no further order comes
+    launcher.close()
 
 
 def test_an_order_starts_an_agent_that_outlives_the_daemon_and_finishes_unattended(box, task, launcher):

@@ -18,7 +18,7 @@ from tests.support.sandbox import PROGRAM, put, until
 def launcher(box):
     launcher = Launcher(box)
     yield launcher
-    launcher.release()
+    launcher.close()
 
 
 def test_an_agent_gets_its_prompt_in_its_worktree_and_its_output_is_kept_but_not_quoted(box, launcher):

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from tests.support.sandbox import PROGRAM, ROOT, until
 
-# It signs in, and works until it is released.
+# It signs in, and works until it is released, or its sandbox is removed.
 WAITING_AGENT = """
 echo $$ >> "$0.started"
-until [ -e "$0.released" ]; do sleep 0.02; done
+until [ -e "$0.released" ] || [ ! -e "$0" ]; do sleep 0.02; done
 """
 
 
@@ -63,6 +63,11 @@ class Launcher:
 
     def release(self):
         (self.box.root / "agent.released").touch()
+
+    def close(self):
+        """No agent outlives its test."""
+        self.release()
+        self.await_rest()
 
     def await_note(self, number=1):
         return until(lambda: self.box.written("agent-notes")[number - 1 :])[0]
