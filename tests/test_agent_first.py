@@ -261,7 +261,7 @@ def test_a_judged_rebase_keeps_its_review_and_a_judged_amend_is_a_push_like_any_
     task.commit({"other.py": "X = 1\n"})
     task.git("reset", "--soft", "main")
     task.push({})
-    assert box.kinds_once() == ["CLEARED", "HEAD_ADVANCE_UNAUTHORIZED"]
+    assert box.kinds_once() == ["CLEARED", "HEAD_ADVANCE_UNAUTHORIZED", "NO_LONGER_READY"]
 
 
 def test_a_rebase_says_which_setting_would_have_spared_the_question(box, task):
@@ -365,3 +365,31 @@ def test_more_room_that_was_granted_outlives_the_next_order(box, pr_task):
     box.once()
     pr_task.push({"app.py": FIXED, "lib.py": "LIMIT = 2\n"})
     assert "HEAD_ADVANCED" in box.kinds_once()
+
+
+def test_a_push_that_is_sent_back_carries_its_finding_which_stays_open(box, task):
+    task.review(MICRO)
+    box.once()
+    task.push({"app.py": FIXED + statements(41)})
+    task.review({"resolved": True})
+    box.once()
+    kinds = [marker["kind"] for marker in box.envelopes("agent")[-1]["markers"]]
+    assert kinds == ["HEAD_ADVANCE_UNAUTHORIZED", "EXPECTED_FILES_MICRO_FIX"]
+    task.push({"app.py": APP})
+    box.once()
+    assert task.state == "FIXING"
+
+
+def test_only_the_files_at_fault_are_to_be_taken_back(box, task):
+    box.once()
+    task.push({"app.py": FIXED, "lib.py": "LIMIT = 2\n"})
+    [refusal] = box.once()
+    assert refusal["details"]["take_back"] == ["lib.py"]
+
+
+def test_ready_names_a_conflict_in_which_the_bases_side_was_dropped(box):
+    task = conflicted_at_the_top(box, "", "", "")
+    task.push({"lib.py": f"LIMIT = 2\n{PADDING}"})
+    task.review()
+    [dropped] = box.once()[-1]["details"]["sensitive_places"]
+    assert dropped == "lib.py (the base's side of a conflict was dropped)"

@@ -346,3 +346,38 @@ def test_ready_names_a_persons_thread_that_somebody_else_resolved(box, pr_task, 
     pr_task.pr.resolve(thread, by=resolver)
     [ready] = box.once()
     assert ("resolved_by_another" in codes(ready)) == is_named
+
+
+def test_removing_a_findings_file_ends_none_of_its_findings(box, task):
+    task.review(MICRO)
+    box.once()
+    task.findings_file.unlink()
+    assert box.kinds_once() == []
+
+
+def test_a_clean_review_after_ticked_off_findings_covers_a_rewritten_head(box, task):
+    task.review({"resolved": True})
+    box.once()
+    task.git("commit", "--amend", "--quiet", "--message", "reworded")
+    task.push()
+    box.cli("approve", task.id, "--head", task.head)
+    task.review()
+    assert box.kinds_once() == ["READY_TO_MERGE"]
+
+
+def test_ready_is_taken_back_when_a_later_push_is_sent_back(box, task):
+    task.review()
+    box.once()
+    task.push({"lib.py": "LIMIT = 2\n"})
+    assert "NO_LONGER_READY" in box.kinds_once()
+
+
+def test_an_earlier_tasks_file_is_read_again_when_it_changes(box, task):
+    task.review(MICRO)
+    box.once()
+    task.push({"app.py": FIXED})
+    task.review({"resolved": True})
+    task.as_task(f"{task.id}+1").hand_off()
+    box.once()
+    task.review({"resolved": True}, {"id": "f2", "severity": "critical"})
+    assert "CHAIR_REQUIRED" in box.kinds_once()

@@ -84,6 +84,9 @@ def _for_task(config: Config, worktree: Worktree, task: str | None, base: str | 
     handoffs = [file.handoff for file in handoffs_of_chain(config, worktree, worktree.branch(), task)]
     if not handoffs:
         raise InputError("no task is on this branch; give --task, or --base and --expected", worktree.top)
+    branch = handoffs[-1].branch
+    if worktree.branch() not in (None, branch) and head == _commit(worktree, ["HEAD"], "--head"):
+        raise InputError(f"is on {worktree.branch()}, and the task's branch is {branch}", worktree.top)
     grants = [grant for handoff in handoffs for grant in handoff.authorizations]
     ledger = read_ledger(config, [handoff.task_id for handoff in handoffs], grants)
     named = next((handoff.base_branch for handoff in reversed(handoffs) if handoff.base_branch), ledger.base_branch)
@@ -107,7 +110,7 @@ def _commit(worktree: Worktree, names: Sequence[str], field: str) -> str:
 def _say(markers: Sequence[Marker], head: str) -> None:
     if not markers:
         say(
-            f"A push of {head[:8]} would be accepted: it is within the task, and holds no artifact or secret.",
+            f"A push of the commit {head[:8]} would be accepted: it is within the task, and holds no artifact or secret.",
             fg="green",
         )
     for marker in markers:

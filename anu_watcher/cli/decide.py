@@ -1,6 +1,7 @@
 """The chair's decisions: `authorize`, `revoke`, `approve`, `reject`, `dismiss` and `recheck`."""
 
 import sys
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -52,7 +53,10 @@ def authorize(
     folders = required_folders()
     limits: dict[str, Any] = {}
     if expires:
-        limits["expires_at"] = timestamp(moment(expires, "--expires", 1))
+        expiry = moment(expires, "--expires", 1)
+        if expiry <= time.time():
+            raise InputError(f"{expires} is in the past", field="--expires")
+        limits["expires_at"] = timestamp(expiry)
     if pushers:
         limits["pushers"] = list(pushers)
     decisions = []

@@ -38,6 +38,7 @@ def digest(since: str, as_json: bool) -> None:
     told: dict[str, Any] = {
         "since": timestamp(start),
         "merged": _tasks_of(each for each in markers if each["details"].get("merged")),
+        "merged_against_the_rules": _tasks_of(each for each in markers if _broke_a_rule(each)),
         "ready": [each.view["task_id"] for each in tasks if each.view["state"] == State.READY],
         "fixed_unattended": _tasks_of(fixes),
         "fixes": len(fixes),
@@ -50,6 +51,8 @@ def digest(since: str, as_json: bool) -> None:
     click.echo(health_line(daemon))
     say(f"Since {told['since']}", bold=True)
     _say_tasks("Merged", told["merged"])
+    if told["merged_against_the_rules"]:
+        _say_tasks("Of those, against the rules", told["merged_against_the_rules"])
     _say_tasks("Ready", told["ready"])
     _say_tasks(f"Fixed unattended, by {count(len(fixes), 'push')}", told["fixed_unattended"])
     owners = list(told["waiting"].items())
@@ -58,6 +61,10 @@ def digest(since: str, as_json: bool) -> None:
     if owners[_MOST_OWNERS:]:
         _say_tasks("Waiting for others", [task for _, waiting in owners[_MOST_OWNERS:] for task in waiting])
     say(f"You were asked {count(asked, 'question')}.")
+
+
+def _broke_a_rule(marker: dict[str, Any]) -> bool:
+    return any(reason["code"] in ("merged_unaccepted", "merged_over_condition") for reason in marker["reasons"])
 
 
 def _tasks_of(markers: Iterable[dict[str, Any]]) -> list[str]:

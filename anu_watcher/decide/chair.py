@@ -23,8 +23,9 @@ def hear_chair(context: Context) -> Outcome | None:
     state = context.state
     for decision in decisions:
         state = _decided(state, decision, context)
-    said = [f"{each.by} {each.summary} at {each.at}" for each in decisions if each.action != Action.RECHECK]
-    state = replace(state, rulings=(*state.rulings, *said))
+    said = [each for each in decisions if each.action != Action.RECHECK]
+    rulings = [_sentence(each) for each in said if each.action != Action.RESEND]
+    state = replace(state, rulings=(*state.rulings, *rulings))
 
     conditions = Conditions(context, state, context.stored.view["pr_head_sha"])
     for decision in filter(_answers_the_agent, decisions):
@@ -47,11 +48,15 @@ def hear_chair(context: Context) -> Outcome | None:
         conditions.forget_telling_agent()
     return conditions.outcome(
         conditions.noting_orders(state),
-        notes=[Note("decision", sentence) for sentence in said],
+        notes=[Note("decision", _sentence(each)) for each in said],
         hears_decisions=True,
         withdraws_orders=withdraws_orders,
         retries_deliveries=Action.RECHECK in actions,
     )
+
+
+def _sentence(decision: Decision) -> str:
+    return f"{decision.by} {decision.summary} at {decision.at}"
 
 
 def _decided(state: ChainState, decision: Decision, context: Context) -> ChainState:

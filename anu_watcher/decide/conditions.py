@@ -100,6 +100,11 @@ class Conditions:
         for recipient in verdict.to:
             self._mail[marker["task_id"], recipient].append(marker)
 
+    def has_mail(self, to: Recipient, topic: Topic) -> bool:
+        """Whether this decision tells them of a condition on the topic."""
+        sent = {marker["id"] for marker in self._mail.get((self._context.leader, to), ())}
+        return any(condition["marker"]["id"] in sent for condition in self.open([topic]))
+
     def forget_telling_agent(self) -> None:
         """Whatever is still the agent's when its topic is next answered goes into a new envelope."""
         for group in self._open.values():

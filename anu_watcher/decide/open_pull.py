@@ -52,6 +52,8 @@ def judge(
         standing, unfixed = _findings(facts.findings, pull, standing, context, conditions)
     if not isinstance(facts.readiness, Unknown):
         standing = _repairs(facts.readiness, pull, standing, context, conditions)
+    if conditions.has_mail("agent", Topic.HEAD):  # whoever takes the push back must know what it was to fix
+        conditions.tell_agent_again()
     state = judge_finish(snapshot, standing.state, context, conditions)
     state = hear_agent(state, context, conditions)
     standing = replace(standing, state=state, notes=_order_notes(context.state, state))
@@ -83,6 +85,8 @@ def judge_head(facts: HeadFacts, standing: Standing, context: Context, condition
     head, rounds = head_rule.remember(move, facts, state.head, context.allowance(state.rounds))
     is_refused = isinstance(move, head_rule.Refuse | head_rule.Diverge)
     standing = replace(standing, state=replace(state, head=head, rounds=rounds), is_refused=is_refused)
+    if facts.push and is_refused:
+        standing = replace(standing, refused_paths=frozenset(change.path for change in facts.push.fix))
     if facts.push and not facts.push.unjudgeable and not isinstance(move, head_rule.Diverge):
         paths = frozenset(reason.path for reason in facts.push.objections if reason.path)
         standing = replace(standing, paths_in_question=paths)
@@ -125,6 +129,7 @@ def _findings(
     allowance = context.allowance(state.rounds)
     refused_head = pull.head if standing.is_refused or conditions.open([Topic.HEAD]) else None
     followed = cases.follow(state.findings, facts, chairs, context.secrets)
+    followed = cases.with_refused_fix(followed, standing.refused_paths)
     outcome = findings_rule.decide(followed, facts, allowance, chairs, refused_head)
     conditions.answer(Topic.FINDINGS, outcome.verdicts)
 
@@ -136,9 +141,11 @@ def _findings(
     wake_at = list(standing.wake_at)
     if outcome.verdicts and allowance.next_expiry:
         wake_at.append(allowance.next_expiry)
+    earlier_files = {task.id: task.findings_file.version for task in context.chain.tasks[:-1] if task.findings_file}
+    findings = cases.put_away(replace(state.findings, cases=outcome.cases), earlier_files)
     standing = replace(
         standing,
-        state=replace(state, findings=replace(state.findings, cases=outcome.cases), rounds=outcome.rounds),
+        state=replace(state, findings=findings, rounds=outcome.rounds),
         opinions_wanted=[*standing.opinions_wanted, *(case.finding for case in outcome.unvetted)],
         wake_at=wake_at,
     )

@@ -34,6 +34,7 @@ class Standing:
     was_read: bool = True
     ending: str | None = None
     is_refused: bool = False  # the PR's head, by Rule 2, even if the chair has set the question aside
+    refused_paths: frozenset[str] = frozenset()
     paths_in_question: frozenset[str] = frozenset()  # Rule 2 has, or will have, its say on these
     proofs: Sequence[Proof] = ()
     waits: Sequence[Wait] = ()
@@ -147,6 +148,7 @@ def _announce_ready(standing: Standing, is_proved: bool, conditions: Conditions)
     """The chair hears once for a head, and again only after an objection. Checks that run again are none."""
     ready = standing.ready
     announced = standing.state.readiness.announced
+    was_announced = bool(announced)
     is_same_head = ready is not None and ready.subject == announced
     if ready and is_proved:
         conditions.answer(Topic.READINESS, [replace(ready, is_known=is_same_head)])
@@ -155,7 +157,7 @@ def _announce_ready(standing: Standing, is_proved: bool, conditions: Conditions)
         conditions.answer(Topic.READINESS, [])
         if not is_same_head or any(wait.key != waits.CHECKS for wait in standing.waits):
             announced = None
-        if is_same_head and not announced and (taken_back := verdicts.no_longer_ready(conditions.open(OBJECTIONS))):
+        if was_announced and not announced and (taken_back := verdicts.no_longer_ready(conditions.open(OBJECTIONS))):
             conditions.announce(taken_back)
     readiness = replace(standing.state.readiness, announced=announced)
     return replace(standing, state=replace(standing.state, readiness=readiness))

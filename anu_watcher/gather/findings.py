@@ -16,7 +16,7 @@ from anu_watcher.model.reason import Code, Reason, Tier
 from anu_watcher.model.text import digest
 from anu_watcher.rules import secrets
 from anu_watcher.rules.findings.facts import Classification, FindingsFacts
-from anu_watcher.rules.findings.state import Case, version_of
+from anu_watcher.rules.findings.state import Case, task_of, version_of
 from anu_watcher.sources import history
 from anu_watcher.sources.classification import Checkouts
 from anu_watcher.system.git import Git
@@ -46,10 +46,12 @@ def gather_findings(world: World, context: Context, git: Git, pull: Pull) -> Fin
     pushes = _Pushes(git, pull.base, baseline)
     touched = [case for case in (*cases.values(), *new) if _awaits_a_push(case) and pushes.touch_file(case)]
     paths = {case.finding.path for case in (*cases.values(), *new)}
+    without_file = {task.id for task in context.chain.tasks if not task.findings_file}
     return FindingsFacts(
         baseline,
         posted,
-        classified,
+        unlisted=frozenset(key for key in cases if task_of(key) in without_file),
+        classified=classified,
         path_reasons={path: tuple(world.classifier.judge.path_reasons(path, context.scope)) for path in paths},
         file_touched=frozenset(case.finding.key for case in touched),
         lines_touched=frozenset(case.finding.key for case in touched if pushes.touch_lines(case)),
@@ -63,7 +65,7 @@ def posted_findings(context: Context, pull: Pull) -> dict[str, Finding]:
     state = context.state.findings
     posted = {finding.key: finding for finding in pull.findings}
     for task in context.chain.tasks:
-        if task.findings_file:
+        if task.findings_file and task.findings_file.version != state.put_away.get(task.id):
             posted |= _in_file(task.id, task.findings_file)
     for thread in pull.other_threads:
         if thread.key in state.cases:  # what the chair forwarded stands, whatever its author makes of it later

@@ -80,12 +80,14 @@ class PushReader:
         judged = self._judge(fix, context)
         objections = list(judged.objections)
         lines = judged.lines
+        places = list(judged.sensitive_places)
         if own.conflicts:
             old_fork = history.fork_point(self.git, self.base, accepted)
-            resolution, resolution_objections = read_resolution(self.git, self.judge, own, old_fork, context)
-            fix += resolution
-            objections += resolution_objections
-            lines += sum(change.lines or 0 for change in resolution)
+            resolution = read_resolution(self.git, self.judge, own, old_fork, context)
+            fix += resolution.changes
+            objections += resolution.objections
+            lines += sum(change.lines or 0 for change in resolution.changes)
+            places += (f"{path} (the base's side of a conflict was dropped)" for path in resolution.overruling)
         for change in fix:
             comments_only = change.path in judged.comments_only
             objections += self.judge.path_reasons(change.path, self.hygiene.scope, comments_only=comments_only)
@@ -96,7 +98,7 @@ class PushReader:
             fix=tuple(fix),
             objections=tuple(dict.fromkeys(objections)),
             round_lines=self._round_lines(push, lines, context, allowance),
-            sensitive_places=judged.sensitive_places,
+            sensitive_places=tuple(places),
         )
 
     def _fix(self, own: OwnChange, old: str, head: str) -> list[Change]:

@@ -11,6 +11,7 @@ from anu_watcher.gather.world import World
 from anu_watcher.model.callback import Received
 from anu_watcher.model.chain import chain_key
 from anu_watcher.model.pull import Pull, Review, Target
+from anu_watcher.rules.findings.state import task_of
 from anu_watcher.rules.head.state import Step
 from anu_watcher.rules.readiness import reviews
 from anu_watcher.rules.readiness.facts import AgentFacts, Coverage, FileReviews, ReadinessFacts
@@ -36,7 +37,7 @@ def gather_file_reviews(context: Context, pull: Pull) -> FileReviews:
         if task.place and file.written_at < pushed_by[pull.head]:
             pushed_by[pull.head] = min(pushed_by[pull.head], activity.pushed_by(task.place, pull.head) or context.now)
         news = posted_findings(context, pull).keys() - context.state.findings.cases.keys()
-        has_news = any(key.startswith(f"{task.id} ") for key in news)
+        has_news = any(task_of(key) == task.id for key in news)
         by_task[task.id] = reviews.review_in_file(file, old, has_news, pushed_by)
     return FileReviews(by_task, pushed_by)
 

@@ -1,6 +1,7 @@
 """Reads how a push resolved its conflicts with the base."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from anu_watcher.model.change import Change, Edit
 from anu_watcher.model.fix import FixContext
@@ -12,11 +13,13 @@ from anu_watcher.sources import edits
 from anu_watcher.system.git import Git
 
 
-def read_resolution(
-    git: Git, judge: Judge, own: OwnChange, old_fork: str, context: FixContext
-) -> tuple[list[Change], list[Reason]]:
-    """The conflicted files, each with the lines that are the agent's own, and the objections to them."""
+class Resolution(NamedTuple):
+    changes: list[Change]  # the conflicted files, each with the lines that are the agent's own
+    objections: list[Reason]
+    overruling: list[str]  # files in which nothing is left of the base's side
 
+
+def read_resolution(git: Git, judge: Judge, own: OwnChange, old_fork: str, context: FixContext) -> Resolution:
     def between(old: str, new: str) -> dict[str, Edit]:
         changes = [change for change in git.changes(old, new, count_lines=True) if change.path in own.conflicts]
         return {edit.change.path: edit for edit in edits.with_text(git, changes)}
@@ -35,7 +38,9 @@ def read_resolution(
         for against, tip in ((from_pr, context.start), (from_base, context.fork_point))
     )
     changes = [_counted(from_pr[path], from_base[path]) for path in from_pr if path in from_base]
-    return changes, own_objections(pr_side, base_side)
+    differing = {edit.change.path for edit in _changed(from_pr)}
+    overruling = [edit.change.path for edit in _changed(from_base) if edit.change.path not in differing]
+    return Resolution(changes, own_objections(pr_side, base_side), overruling)
 
 
 def _changed(by_path: dict[str, Edit]) -> list[Edit]:

@@ -75,11 +75,11 @@ def _take_back(marker: Marker, where: Location) -> Iterator[str]:
         yield "It also merges the base, whose changes must stay. Take back only your own edits, and commit."
     else:
         yield f"To take it back, run this from the top of the worktree and commit: {_restore_command(details)}"
-    yield "Then make the change again within the limits. A second refusal goes to the chair."
+    yield "Then do what is ordered and still missing, and push once. A second refusal goes to the chair."
 
 
 def _restore_command(details: dict[str, Any]) -> str:
-    paths = " ".join(map(shell_word, details["own_paths"])) or "."
+    paths = " ".join(map(shell_word, details["take_back"])) or "."
     return f"git --literal-pathspecs restore --source={details['from']} --staged --worktree -- {paths}"
 
 

@@ -155,7 +155,7 @@ def _for_delivery(marker: Marker, commands: _Commands) -> list[Option]:
 
 
 def _for_input(marker: Marker, commands: _Commands) -> list[Option]:
-    return [Option(f"Mend or remove {marker['details']['file']}, and any others that `anu-watcher doctor` lists")]
+    return [Option(f"Mend {marker['details']['file']}, and any others that `anu-watcher doctor` lists")]
 
 
 def _for_fault(marker: Marker, commands: _Commands) -> list[Option]:

@@ -6,7 +6,7 @@ import pytest
 
 from anu_watcher.model.config import ReadySettings
 from anu_watcher.model.finding import Finding
-from anu_watcher.model.findings_file import FindingsFile
+from anu_watcher.model.findings_file import FindingEntry, FindingsFile
 from anu_watcher.model.handoff import Authorization
 from anu_watcher.model.pull import Checks, FailedCheck, Notice, Pull
 from anu_watcher.model.verdict import Topic
@@ -102,6 +102,9 @@ def test_a_notice_reaches_the_chair_at_once_unless_another_reviewer_is_expected(
     assert bool(reviews.refusals(pull, facts)) == told_at_once
 
 
+RESOLVED = FindingEntry(id="f1", path="app.py", body="Off by one.", resolved=True)
+
+
 @pytest.mark.parametrize(
     ("file", "old", "head"),
     [
@@ -110,9 +113,10 @@ def test_a_notice_reaches_the_chair_at_once_unless_another_reviewer_is_expected(
         (FindingsFile((), None, 15, "v2"), FileReview(), "first"),
         (FindingsFile((), None, 5, "v2"), FileReview(), ""),
         (FindingsFile((), None, 25, "v2"), FileReview("v1", 0, 25, "first"), "first"),
-        (FindingsFile((), None, 26, "v2"), FileReview("v1", 1, 25, "first"), "first"),
+        (FindingsFile((RESOLVED,), None, 26, "v2"), FileReview("v1", 0, 25, "first"), "first"),
+        (FindingsFile((), None, 26, "v2"), FileReview("v1", 1, 25, "first"), "second"),
     ],
-    ids=["named", "after both", "between", "before any", "its mode changed", "ticked off"],
+    ids=["named", "after both", "between", "before any", "its mode changed", "ticked off", "clean after that"],
 )
 def test_which_head_a_findings_file_covers(file, old, head):
     assert reviews.review_in_file(file, old, False, {"first": 10, "second": 20}).head == head

@@ -50,7 +50,7 @@ def _review(stage: Stage) -> None:
 def _push_sent_back(stage: Stage) -> None:
     _scene("2. The agent pushes the fix, and a change to a file that is none of its business. The push is sent back.")
     stage.push("Fix the findings", {file["path"]: file["after"] for file in FILES} | {_STRAY: "RETRIES = 5\n"})
-    [refusal] = _hear(stage, "agent")["markers"]
+    refusal = _hear(stage, "agent")["markers"][0]
     say_folded(refusal["reasons"][0]["detail"], 3)
 
 

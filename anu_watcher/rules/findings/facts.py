@@ -23,6 +23,7 @@ class FindingsFacts:
 
     baseline: str  # the accepted head, or the PR's while pushes are free
     posted: Mapping[str, Finding] = field(default_factory=dict)
+    unlisted: frozenset[str] = frozenset()  # their file is missing, which is no reviewer's word on them
     classified: Mapping[str, Classification] = field(default_factory=dict)  # those that are new or edited
     path_reasons: Mapping[str, tuple[Reason, ...]] = field(default_factory=dict)
     file_touched: frozenset[str] = frozenset()  # by an accepted push since the finding, or since its approval

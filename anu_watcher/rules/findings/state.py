@@ -1,6 +1,6 @@
 """What Rule 1 remembers: each finding's history."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from anu_watcher.model.change import Leak
@@ -29,6 +29,7 @@ class Case:
     ordered_under: str | None = None  # an authorization
     was_ordered: bool = False
     out_of_rounds: bool = False
+    fix_was_refused: bool = False  # so the agent's word that it is resolved is known to be wrong
     file_touched: bool = False
     addressed: bool = False  # an accepted push has touched its lines
     gone: bool = False
@@ -42,15 +43,14 @@ class Case:
     def is_over(self) -> bool:
         """For a micro-fix."""
         finding = self.finding
+        is_answered = self.file_touched or not (self.approved is not None or self.fix_was_refused)
         if finding.origin == "file" and self.gone:
-            return self.approved is None or self.file_touched
+            return is_answered
         if finding.resolved_by_reviewer:
             return True
         if finding.origin == "review_body" or (self.gone and not finding.resolved):
             return self.addressed
-        if self.approved is not None:
-            return finding.resolved and self.file_touched
-        return finding.resolved
+        return finding.resolved and is_answered
 
     def with_approval(self, labels: Collection[str], accepted: str | None) -> "Case":
         approved = tuple(sorted({*(self.approved or ()), *labels}))
@@ -71,6 +71,7 @@ class Case:
 @dataclass(frozen=True)
 class FindingsState:
     cases: dict[str, Case] = field(default_factory=dict)
+    put_away: dict[str, str] = field(default_factory=dict)  # a task: the version of its file that needs no more thought
     forwarded: dict[str, str] = field(default_factory=dict)  # a person's thread: the version that the chair saw
     leaks: dict[str, tuple[str, str]] = field(default_factory=dict)  # a secret's fingerprint: a base and head with it
 
@@ -92,10 +93,34 @@ def follow(
             seen = [Waiver.of(reason).label for reason in classification.reasons if reason.code == Code.SEVERITY]
             cases[key] = cases[key].with_approval(seen, facts.baseline)
     for key, case in cases.items():
-        case = _as_posted(case, facts.posted.get(key), known)
+        if key not in facts.unlisted:
+            case = _as_posted(case, facts.posted.get(key), known)
         case = _with_evidence(case, facts)
         cases[key] = _with_chairs_replies(case, chairs) if case.finding.replies else case
     return cases
+
+
+def with_refused_fix(cases: dict[str, Case], paths: Collection[str]) -> dict[str, Case]:
+    """`paths` are those that a refused push changes."""
+    attempted = (case for case in cases.values() if case.ordered_under and case.finding.path in paths)
+    return cases | {case.finding.key: replace(case, fix_was_refused=True) for case in attempted}
+
+
+def put_away(state: FindingsState, earlier_files: Mapping[str, str]) -> FindingsState:
+    """Forgets the files of a chain's earlier tasks, given by version, in which every finding was simply fixed."""
+    for task, version in earlier_files.items():
+        if state.put_away.get(task) == version:
+            continue
+        own = {key: case for key, case in state.cases.items() if task_of(key) == task}
+        if all(case.is_over and case.file_touched and not case.reasons for case in own.values()):
+            others = {key: case for key, case in state.cases.items() if key not in own}
+            state = replace(state, cases=others, put_away=state.put_away | {task: version})
+    return state
+
+
+def task_of(key: str) -> str:
+    """The task in whose file a finding is."""
+    return key.partition(" ")[0]
 
 
 def with_leaks(state: FindingsState, leaks: Collection[Leak], found_in: tuple[str, str]) -> FindingsState:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from enum import auto
+from typing import NamedTuple
 
 from anu_watcher.model.verdict import Named
 from anu_watcher.rules.authorization.rounds import Round, Rounds
@@ -55,9 +56,8 @@ class Intent:
     advance: Advance
 
 
-@dataclass(frozen=True)
-class Step:
-    """One move of the accepted head, in its history."""
+class Step(NamedTuple):
+    """One move of the accepted head, in its history. A tuple, since each save encodes them all."""
 
     task_id: str
     old: str | None

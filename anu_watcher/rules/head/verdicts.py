@@ -57,7 +57,7 @@ def _about(push: Push, pull: Pull, accepted: str) -> dict[str, Any]:
     details: dict[str, Any] = {"from": accepted, "to": push.head, "url": pull.url}
     details["rewritten"] = push.lineage != Lineage.DESCENDANT
     details["merges_base"] = push.merges_base
-    details["own_paths"] = [change.path for change in push.fix] if len(push.fix) <= _MOST_PATHS else []
+    details["take_back"] = [change.path for change in push.fix] if len(push.fix) <= _MOST_PATHS else []
     if push.fix:
         details["diffstat"] = f"{count(lines, 'line')} in {count(len(push.fix), 'file')}"
     if pull.compare_url:
@@ -66,6 +66,9 @@ def _about(push: Push, pull: Pull, accepted: str) -> dict[str, Any]:
 
 
 def _unauthorized(refusal: Refuse, push: Push, details: dict[str, Any]) -> Verdict:
+    faulted = list(dict.fromkeys(reason.path for reason in refusal.reasons))
+    if all(faulted) and len(faulted) <= _MOST_PATHS:  # the rest of the push may stay
+        details = details | {"take_back": faulted}
     return Verdict(
         Kind.HEAD_ADVANCE_UNAUTHORIZED,
         f"the push to {push.head[:8]} is not authorized",

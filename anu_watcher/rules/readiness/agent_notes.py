@@ -87,7 +87,8 @@ def wait_on(condition: Condition, state: ReadinessState) -> Wait:
     wait = waits.for_agent("the agent to answer its order", "no_answer", "the agent has not answered")
     wait = replace(wait, remarks=remarks, details={"has_order": bool(condition["told"])})
     if state.agent_exit:
-        hopeless = (Reason("agent_exited", state.agent_exit),)
+        ordered = condition["now"]["summary"]
+        hopeless = (Reason("agent_exited", f"{state.agent_exit}; still open: {ordered}"),)
         return replace(wait, complaint="the agent has exited with its order open", hopeless=hopeless)
     if remarks:
         return replace(wait, complaint="the order is still open, and its thread has a reply")

@@ -25,7 +25,7 @@ def review_in_file(file: FindingsFile, old: FileReview, has_news: bool, pushed_b
     """It covers the head that it names, or else the last one that was surely pushed before it was written."""
     resolved = sum(bool(entry.resolved) for entry in file.findings)
     is_untouched = file.version == old.version or file.written_at == old.written_at
-    is_ticked_off = bool(old.version) and resolved != old.resolved and not has_news
+    is_ticked_off = bool(old.version) and resolved > old.resolved and not has_news
     if file.head_sha and not (is_untouched and old.version):
         head = file.head_sha
     elif is_untouched or is_ticked_off:

@@ -11,7 +11,12 @@ from anu_watcher.model.verdict import Kind, Verdict
 from anu_watcher.rules.findings.verdicts import place_of
 from anu_watcher.rules.readiness.proofs import Evidence, describe_review
 
-_FAULTS_THE_CODE = (Kind.EXPECTED_FILES_MICRO_FIX, Kind.CHECKS_FAILING)
+_FAULTS_THE_CODE = (
+    Kind.EXPECTED_FILES_MICRO_FIX,
+    Kind.CHECKS_FAILING,
+    Kind.HEAD_ADVANCE_UNAUTHORIZED,
+    Kind.PR_DIFF_CONTAMINATED,
+)
 
 
 def ready(evidence: Evidence, rulings: Sequence[str], unfixed: Sequence[Finding], sensitive: Sequence[str]) -> Verdict:
@@ -47,7 +52,7 @@ def ready(evidence: Evidence, rulings: Sequence[str], unfixed: Sequence[Finding]
 
 
 def no_longer_ready(objections: Sequence[Condition]) -> Verdict | None:
-    """For when the code itself is faulted, since the chair's merge command still works. None if they hear anyway."""
+    """For when the code itself is faulted, since the PR could still be merged. None if they hear anyway."""
     if any("chair" in each["told"] for each in objections):
         return None
     markers = [each["now"] for each in objections if each["now"]["kind"] in _FAULTS_THE_CODE]
