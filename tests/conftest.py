@@ -1,8 +1,10 @@
 import gc
 import os
+import re
 import tempfile
 import time
 from functools import cache
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
@@ -16,6 +18,7 @@ settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=
 settings.load_profile("seeded")
 
 MEMORY_DISK = "/dev/shm"
+KEPT_VARIABLES = re.compile(r"CI|HOME|LANG|LOGNAME|PATH|TERM|TMPDIR|USER|XDG_CACHE_HOME|(COV|LC_|LD_|PYTEST|PYTHON).*")
 
 
 def pytest_configure():
@@ -45,16 +48,19 @@ def pytest_collection_finish():
     gc.set_threshold(20_000)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _isolated():
+    """No test sees the developer's config, token or proxy. A small environment also makes each process cheaper."""
+    kept = {name: value for name, value in os.environ.items() if KEPT_VARIABLES.fullmatch(name)}
+    with patch.dict(os.environ, kept | GIT_ENVIRONMENT, clear=True):
+        yield
+
+
 @pytest.fixture(autouse=True)
-def _isolated(monkeypatch, tmp_path):
-    """No test sees the developer's config, token or proxy."""
-    for name in os.environ:
-        if name.upper().endswith(("_TOKEN", "_PROXY")) or name in ("ANU_WATCHER_CONFIG", "COLUMNS", "NOTIFY_SOCKET"):
-            monkeypatch.delenv(name)
-    for name, value in (
-        GIT_ENVIRONMENT | dict.fromkeys(("XDG_CONFIG_HOME", "GH_CONFIG_DIR"), str(tmp_path / "xdg"))
-    ).items():
-        monkeypatch.setenv(name, value)
+def _own_settings(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg"))
+    monkeypatch.setenv("GH_CONFIG_DIR", str(tmp_path / "xdg"))
+    monkeypatch.delenv("ANU_WATCHER_CONFIG", raising=False)  # each run of the program sets it, for its hooks
 
 
 @pytest.fixture

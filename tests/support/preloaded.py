@@ -13,6 +13,7 @@ from anu_watcher.model.handoff import Handoff
 from anu_watcher.model.validation import adapter
 from anu_watcher.model.watch import Watch
 from anu_watcher.rules import secrets
+from anu_watcher.rules.diff.topics import topics
 from anu_watcher.rules.head.state import Intent
 from anu_watcher.rules.location.state import LastCallback
 from anu_watcher.sources.cue_files import load_judge
@@ -38,4 +39,5 @@ for model in _MODELS:
     adapter(model)
 secrets.scanner()
 load_judge(FindingSettings())
+topics("anything")  # compiles its patterns
 gc.freeze()  # a collection in a fork would copy every page
