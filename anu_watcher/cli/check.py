@@ -86,7 +86,7 @@ def _for_task(config: Config, worktree: Worktree, task: str | None, base: str | 
         raise InputError("no task is on this branch; give --task, or --base and --expected", worktree.top)
     branch = handoffs[-1].branch
     if worktree.branch() not in (None, branch) and head == _commit(worktree, ["HEAD"], "--head"):
-        raise InputError(f"is on {worktree.branch()}, and the task's branch is {branch}", worktree.top)
+        raise InputError(f"is on {worktree.branch()}, not on the task's branch, {branch}", worktree.top)
     grants = [grant for handoff in handoffs for grant in handoff.authorizations]
     ledger = read_ledger(config, [handoff.task_id for handoff in handoffs], grants)
     named = next((handoff.base_branch for handoff in reversed(handoffs) if handoff.base_branch), ledger.base_branch)
@@ -109,10 +109,7 @@ def _commit(worktree: Worktree, names: Sequence[str], field: str) -> str:
 
 def _say(markers: Sequence[Marker], head: str) -> None:
     if not markers:
-        say(
-            f"A push of the commit {head[:8]} would be accepted: it is within the task, and holds no artifact or secret.",
-            fg="green",
-        )
+        say(f"Commit {head[:8]} would be accepted: it is within the task, and holds no artifact or secret.", fg="green")
     for marker in markers:
         say_folded(f"{marker['kind']}: {marker['summary']}", fg="red")
         for line in evidence_lines(marker, _SHOWN_REASONS):
