@@ -40,10 +40,10 @@ def test_an_order_starts_an_agent_that_outlives_the_daemon_and_finishes_unattend
 
     launcher.release()
     note = launcher.await_note()
+    task.await_marker("CALLBACK_ACCEPTED")
     box.settle()
     assert "status 0" in note["text"]
     assert task.authorities[-1] == "EXCEPTIONAL_OWNER_TRIGGER"
-    assert task.markers("CALLBACK_ACCEPTED")
     assert task.markers("STALLED") == []
     assert launcher.started == [agent]
     [output] = launcher.runs.glob("*.log")
@@ -68,6 +68,7 @@ anu-watcher ask "$ANU_WATCHER_TASK" --marker "$marker" --why 'The caller checks 
     box.start()
     task.review({})
     launcher.await_note(2)
+    task.await_marker("AGENT_ASKS")
     box.settle()
     inbox = box.cli("inbox").stdout
     assert "the agent disputes" in inbox
