@@ -324,7 +324,7 @@ class Sandbox:
         return daemon
 
     def settle(self):
-        """With the daemon up: a full pass on every task has happened. It may miss a file that has only just appeared."""
+        """With the daemon up: a full pass on every task has happened. It may miss a note or callback that is new."""
         self.cli("recheck", status=None)
 
     def close(self):
