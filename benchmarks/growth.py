@@ -3,6 +3,7 @@
 import sqlite3
 import statistics
 import time
+from collections import namedtuple
 from contextlib import closing
 
 from benchmarks import scenes
@@ -10,19 +11,21 @@ from benchmarks.measure import Arrivals, report, timed
 from tests.support.sandbox import GRANT, Task, gemini, until
 
 FINDINGS = 20
+ChainCost = namedtuple("ChainCost", "push in_all mebibytes")
 
 
 def run(root):
     short, long = (_chain(scenes.sandbox(root / f"chain-{length}"), length) for length in (10, 100))
-    for index, (name, unit) in enumerate((("a push", "ms"), ("all its passes", "s"), ("the database", "MiB"))):
-        report(f"100 follow-ups against 10: {name}", long[index], short[index], 12, unit)
+    report("100 follow-ups against 10: a push", long.push, short.push, 2)
+    report("100 follow-ups against 10: all its passes", long.in_all, short.in_all, 12, "s")
+    report("100 follow-ups against 10: the database", long.mebibytes, short.mebibytes, 12, "MiB")
 
     times = _pushes(scenes.sandbox(root / "pushes"), 1000)
     report("1,000 pushes to one PR, in all, against 100", sum(times), sum(times[:100]), 12, "s")
     report("the thousandth push, against the tenth", statistics.median(times[-11:]), statistics.median(times[4:15]), 2)
 
     small, large = (_unchanged_pass(scenes.sandbox(root / f"pr-{size}"), size) for size in (7, 70))
-    report("an unchanged pass on a PR of 70 MB, against 7 MB", large, small, 12)
+    report("an unchanged pass on a PR of 70 MB, against 7 MB", large, small, 2)
 
 
 def _push(task, arrivals, number):
@@ -61,7 +64,7 @@ def _chain(box, length):
     box.close()
     with closing(sqlite3.connect(box.state_dir / "state.db")) as database:
         database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    return statistics.median(pushes[-5:]), in_all, (box.state_dir / "state.db").stat().st_size / 2**20
+    return ChainCost(statistics.median(pushes[-5:]), in_all, (box.state_dir / "state.db").stat().st_size / 2**20)
 
 
 def _pushes(box, count):

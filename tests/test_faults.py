@@ -249,3 +249,25 @@ def test_a_file_that_stays_broken_gets_its_own_alert_once_the_first_is_mended(bo
     box.once(None)
     told = [each["task_id"] for each in box.envelopes("chair") if each["markers"][0]["kind"] == "INPUT_INVALID"]
     assert told == ["task-1", "task-2"]
+
+
+def test_a_kill_at_every_write_of_an_order_for_failing_checks_loses_and_doubles_nothing(box, open_pr, monkeypatch):
+    task = open_pr(authorizations=[GRANT | {"max_rounds": 100}])
+    box.configure(poll_seconds=60)
+    for name, value in box.env.items():
+        monkeypatch.setenv(name, value)
+    for boundary in range(1, 100):
+        task.pr.checks = "SUCCESS"
+        box.once()
+        task.pr.checks = "FAILURE"
+        daemon = doomed.start(box.config, boundary)
+        until(lambda: not daemon.is_alive() or (len(box.envelopes("agent")) == boundary and not pending(box)))  # noqa: B023
+        survived = daemon.is_alive()
+        daemon.kill()
+        box.once()
+        assert len(task.markers("CHECKS_FAILING")) == boundary
+        assert len(box.envelopes("agent")) == boundary
+        assert task.status["rounds_left"] == 100 - boundary
+        if survived:
+            break
+    assert boundary > 6

@@ -8,7 +8,7 @@ from anu_watcher.forges.github.forge import UNREADABLE
 from anu_watcher.model.errors import Postponed, TooLarge, Unavailable
 from tests.support.github import TOKEN, Server
 from tests.support.github_schema import connection, failing
-from tests.support.sandbox import FIXED, GRANT, MICRO, UNSAFE, until
+from tests.support.sandbox import FIXED, GRANT, MICRO, UNSAFE, put, until
 
 pytest_plugins = ["tests.support.github_fixtures"]
 
@@ -84,12 +84,18 @@ def test_requests_go_through_a_proxy(box, hub, pr_task):
     assert hub.requests[-1].headers["Host"] == "127.0.0.1:1"
 
 
-@pytest.mark.parametrize("source", ["GITHUB_TOKEN", "CREDENTIALS_DIRECTORY", "PATH"])
-def test_the_token_is_found_where_users_keep_it(box, pr_task, source, monkeypatch):
-    (box.root / "github-token").write_text(TOKEN + "\n")
-    box.script("gh", f"echo {TOKEN}")
-    path = f"{box.root}:/usr/local/bin:/usr/bin:/bin"
-    box.env = {source: {"GITHUB_TOKEN": TOKEN, "CREDENTIALS_DIRECTORY": str(box.root), "PATH": path}[source]}
+@pytest.mark.parametrize("source", ["GITHUB_TOKEN", "the credential", "gh"])
+def test_the_token_is_found_where_users_keep_it_under_the_shipped_unit(box, pr_task, source):
+    def from_there(name):
+        return TOKEN if source == name else ""
+
+    put(box.root / "credentials/github-token", f"{from_there('the credential')}\n".encode())
+    box.script("gh", f"echo {from_there('gh')}")
+    box.env = {
+        "GITHUB_TOKEN": from_there("GITHUB_TOKEN"),
+        "CREDENTIALS_DIRECTORY": str(box.root / "credentials"),
+        "PATH": f"{box.root}:/usr/local/bin:/usr/bin:/bin",
+    }
     pr_task.pr.review()
     assert box.kinds_once() == ["READY_TO_MERGE"]
 

@@ -5,8 +5,9 @@ import random
 
 import pytest
 
-from tests.support.github_objects import CODERABBIT, GEMINI, person
-from tests.support.sandbox import APP, FIXED, GRANT, MICRO, codes, fake_password, gemini, put
+from tests.support.github_bots import coderabbit_finding, coderabbit_outside_diff, codex_clean, codex_summary
+from tests.support.github_objects import CODERABBIT, CODEX, GEMINI, person
+from tests.support.sandbox import APP, FIXED, GRANT, MICRO, codes, fake_password, gemini, put, statements
 
 HIGH = gemini("An empty list raises `IndexError` here.", "high")
 
@@ -381,3 +382,70 @@ def test_an_earlier_tasks_file_is_read_again_when_it_changes(box, task):
     box.once()
     task.review({"resolved": True}, {"id": "f2", "severity": "critical"})
     assert "CHAIR_REQUIRED" in box.kinds_once()
+
+
+def test_a_reviewers_word_on_a_fix_that_was_refused_ends_nothing(box, pr_task):
+    thread = pr_task.pr.thread(EMPTY_LIST)
+    box.once()
+    pr_task.push({"app.py": FIXED + statements(41)})
+    pr_task.pr.resolve(thread, by=GEMINI)
+    box.once()
+    pr_task.push({"app.py": APP})
+    box.once()
+    assert pr_task.state == "FIXING"
+
+
+def test_ready_is_taken_back_after_a_harmless_wait_too(box, pr_task):
+    pr_task.pr.review()
+    box.once()
+    pr_task.pr.thread("Why this name?", author=person("ann"))
+    box.once()
+    pr_task.pr.thread(EMPTY_LIST)
+    assert "NO_LONGER_READY" in box.kinds_once()
+
+
+def test_ready_names_a_program_whose_syntax_could_not_be_checked(box):
+    task = box.task(files={"App.kt": "val rows = 1\n"}, expected_files=["App.kt"], authorizations=[GRANT])
+    task.review()
+    box.once()
+    task.push({"App.kt": "val rows = 2\n"})
+    assert box.once()[-1]["details"]["sensitive_places"] == ["App.kt (its syntax was not checked)"]
+
+
+SPOILT_WORK = {
+    "a finding": lambda task: task.pr.thread(MICRO),
+    "a person's thread": lambda task: task.pr.thread("Why?", author=person("ann")),
+    "a secret": lambda task: task.push({"app.py": f"{APP}password = '{fake_password()}'\n"}),
+    "a stray file": lambda task: task.push({"lib.py": "LIMIT = 2\n"}),
+    "an artifact": lambda task: task.push({"fix-evidence.md": "x"}),
+    "an empty diff": lambda task: task.push({"app.py": None}),
+    "a conflict": lambda task: task.repo.push({"app.py": "THEIRS = 1\n"}),
+    "an unpushed finish": lambda task: task.callback(git_head=task.commit({"app.py": FIXED})),
+    "a failed finish": lambda task: task.callback(outcome="failure"),
+    "an idle follow-up": lambda task: task.as_task(f"{task.id}+1").hand_off(),
+}
+
+
+@pytest.mark.parametrize("spoil_work", SPOILT_WORK.values(), ids=SPOILT_WORK)
+def test_spoiling_the_work_of_a_ready_pr_ends_its_readiness(box, pr_task, spoil_work):
+    pr_task.pr.review()
+    assert box.kinds_once() == ["READY_TO_MERGE"]
+    spoil_work(pr_task)
+    box.once()
+    assert pr_task.state != "READY"
+
+
+def test_a_clean_code_review_is_not_enough_while_the_security_review_runs(box, pr_task):
+    pr = pr_task.pr
+    summary = pr.comment(codex_summary(pr.head, security="running"), CODEX)
+    pr.comment(codex_clean(pr.head), CODEX)
+    assert box.kinds_once() == []
+    pr.edit(summary, codex_summary(pr.head), CODEX)
+    assert box.kinds_once() == ["READY_TO_MERGE"]
+
+
+def test_a_finding_outside_the_diff_is_not_its_namesake_on_other_lines(box, pr_task):
+    outside = coderabbit_outside_diff(coderabbit_finding("Major"), severity="Major")
+    review = pr_task.pr.review(f"**Actionable comments posted: 1**\n\n{outside}", CODERABBIT)
+    pr_task.pr.thread(coderabbit_finding("Major"), line=2, author=CODERABBIT, review=review)
+    assert box.kinds_once() == ["EXPECTED_FILES_MICRO_FIX"] * 2

@@ -5,7 +5,6 @@ import os
 import pytest
 from filelock import FileLock
 
-from anu_watcher.outputs import handoffs
 from tests.support.sandbox import APP, FIXED, GRANT, MICRO, codes, fake_token, gemini, put, statements
 
 
@@ -216,7 +215,7 @@ def test_a_rebase_has_diverged_and_says_whether_the_diff_changed(box, task, unch
 
 
 def test_a_handoff_that_cannot_be_written_is_stale_until_it_can(box, task, monkeypatch):
-    monkeypatch.setattr(handoffs, "_LOCK_SECONDS", 0.05)
+    monkeypatch.setattr("anu_watcher.system.folder_lock._LOCK_SECONDS", 0.05)
     task.push({"app.py": FIXED})
     with FileLock(task.file.with_name(".lock")):
         assert box.kinds_once() == ["HANDOFF_STALE"]

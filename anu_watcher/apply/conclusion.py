@@ -29,7 +29,7 @@ def conclude(
     state = outcome.state
     target = target_of(context.chain, world.config, state.pull)
     if target:
-        target = replace(target, expects_news=outcome.expects_news)
+        target = replace(target, expects_news=outcome.expects_news, is_ready=bool(state.readiness.announced))
     mark = None if isinstance(seen, Unknown) else seen.mark
     pull = None if isinstance(seen, Unknown) else seen.pull
     watch = Watch(version, mark, signs.files, signs.folders, target, context.now, outcome.wake_at)

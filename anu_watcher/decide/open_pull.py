@@ -129,7 +129,7 @@ def _findings(
     allowance = context.allowance(state.rounds)
     refused_head = pull.head if standing.is_refused or conditions.open([Topic.HEAD]) else None
     followed = cases.follow(state.findings, facts, chairs, context.secrets)
-    followed = cases.with_refused_fix(followed, standing.refused_paths)
+    followed = cases.with_refused_fix(followed, standing.refused_paths, facts.baseline)
     outcome = findings_rule.decide(followed, facts, allowance, chairs, refused_head)
     conditions.answer(Topic.FINDINGS, outcome.verdicts)
 

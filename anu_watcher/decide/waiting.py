@@ -19,7 +19,7 @@ from anu_watcher.model.verdict import OBJECTIONS, PER_TASK, State, Topic, Verdic
 from anu_watcher.rules.head import verdicts as head_verdicts
 from anu_watcher.rules.head.facts import Push
 from anu_watcher.rules.location.state import LastCallback
-from anu_watcher.rules.readiness import agent_notes, repairs, verdicts, waits
+from anu_watcher.rules.readiness import agent_notes, announcing, repairs, verdicts, waits
 from anu_watcher.rules.readiness.proofs import UNREAD, Proof
 from anu_watcher.rules.readiness.waits import TimedWait, Wait
 
@@ -64,7 +64,7 @@ def close(pull: Pull, snapshot: Snapshot, state: ChainState, context: Context, c
     if is_merged:  # whatever comes next on this branch needs a review of its own
         file_reviews = {task: replace(review, head="") for task, review in state.readiness.file_reviews.items()}
         state = replace(state, readiness=replace(state.readiness, file_reviews=file_reviews, pushed_by={}))
-    state = replace(state, readiness=replace(state.readiness, announced=None))
+    state = replace(state, readiness=replace(state.readiness, announced=None, chair_thinks_ready=False))
     for topic in set(Topic) - PER_TASK - {Topic.PUSHED, Topic.SILENCE, Topic.SOURCE}:
         conditions.suspend(topic)
     callbacks = judge_locations(snapshot.locations, context, conditions, is_closed=True)
@@ -145,22 +145,16 @@ def time_waits(standing: Standing, is_in_doubt: bool, context: Context, conditio
 
 
 def _announce_ready(standing: Standing, is_proved: bool, conditions: Conditions) -> Standing:
-    """The chair hears once for a head, and again only after an objection. Checks that run again are none."""
-    ready = standing.ready
-    announced = standing.state.readiness.announced
-    was_announced = bool(announced)
-    is_same_head = ready is not None and ready.subject == announced
-    if ready and is_proved:
-        conditions.answer(Topic.READINESS, [replace(ready, is_known=is_same_head)])
-        announced = ready.subject
+    state = standing.state.readiness
+    if standing.ready and is_proved:
+        announcement = announcing.proved(standing.ready, state)
     else:
-        conditions.answer(Topic.READINESS, [])
-        if not is_same_head or any(wait.key != waits.CHECKS for wait in standing.waits):
-            announced = None
-        if was_announced and not announced and (taken_back := verdicts.no_longer_ready(conditions.open(OBJECTIONS))):
-            conditions.announce(taken_back)
-    readiness = replace(standing.state.readiness, announced=announced)
-    return replace(standing, state=replace(standing.state, readiness=readiness))
+        head = standing.ready.subject if standing.ready else None
+        announcement = announcing.unproved(head, standing.waits, conditions.open(OBJECTIONS), state)
+    conditions.answer(Topic.READINESS, [announcement.ready] if announcement.ready else [])
+    if announcement.retraction:
+        conditions.announce(announcement.retraction)
+    return replace(standing, state=replace(standing.state, readiness=announcement.state))
 
 
 def _unblocked(awaited: list[Wait], standing: Standing, context: Context, conditions: Conditions) -> list[Wait]:

@@ -11,6 +11,7 @@ from anu_watcher.decide.context import Context
 from anu_watcher.gather.world import World
 from anu_watcher.model.finding import Finding
 from anu_watcher.model.findings_file import FindingsFile
+from anu_watcher.model.merge import OwnChange
 from anu_watcher.model.pull import Pull
 from anu_watcher.model.reason import Code, Reason, Tier
 from anu_watcher.model.text import digest
@@ -108,10 +109,14 @@ class _Pushes:
         self._git = git
         self._base = base
         self._accepted = accepted
-        self._paths_since = cache(self._read_paths)
+        self._own_since = cache(self._read_own)
 
     def touch_file(self, case: Case) -> bool:
-        return case.finding.path in (self._paths_since(case.since) or ())
+        own = self._own_since(case.since)
+        if not own or case.finding.path not in own.paths:
+            return False
+        # Resolving a conflict elsewhere in the file is no fix.
+        return case.finding.path not in own.conflicts or self.touch_lines(case)
 
     def touch_lines(self, case: Case) -> bool:
         finding = case.finding
@@ -121,24 +126,22 @@ class _Pushes:
         return history.touches(self._git, case.since, self._accepted, finding.path, finding.lines)
 
     def cancel_out(self, case: Case) -> bool:
-        paths = self._paths_since(case.since)
-        return paths is not None and case.finding.path not in paths
+        own = self._own_since(case.since)
+        return own is not None and case.finding.path not in own.paths
 
-    def _read_paths(self, commit: str) -> set[str] | None:
+    def _read_own(self, commit: str) -> OwnChange | None:
         """None if the accepted head is not past that commit, or the commit is gone."""
         git = self._git
         if commit in ("", self._accepted) or not git.commit(commit) or git.is_ancestor(self._accepted, commit):
             return None
         try:
-            return history.own_change(git, self._base, commit, self._accepted).paths
+            return history.own_change(git, self._base, commit, self._accepted)
         except history.Tangled:
-            return {change.path for change in git.changes(commit, self._accepted)}
+            return OwnChange(tuple(git.changes(commit, self._accepted)))
 
 
 def _must_stay_fixed(case: Case) -> bool:
-    """The rest would be over on the agent's word anyway."""
-    is_grave = case.finding.severity == "high" or case.approved is not None
-    return is_grave and case.file_touched and not case.dismissed
+    return case.is_grave and case.file_touched and not case.dismissed
 
 
 def _awaits_a_push(case: Case) -> bool:

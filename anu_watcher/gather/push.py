@@ -80,7 +80,7 @@ class PushReader:
         judged = self._judge(fix, context)
         objections = list(judged.objections)
         lines = judged.lines
-        places = list(judged.sensitive_places)
+        places = [*judged.sensitive_places, *(f"{path} (its syntax was not checked)" for path in judged.unparsed)]
         if own.conflicts:
             old_fork = history.fork_point(self.git, self.base, accepted)
             resolution = read_resolution(self.git, self.judge, own, old_fork, context)

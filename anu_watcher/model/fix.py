@@ -26,4 +26,5 @@ class JudgedFix:
     objections: tuple[Reason, ...] = ()
     lines: int = 0  # those that count against the budget
     sensitive_places: tuple[str, ...] = ()  # touched without an objection, for the ready message
+    unparsed: tuple[str, ...] = ()  # programs that were read by lines, for want of a grammar
     comments_only: frozenset[str] = frozenset()  # YAML files whose meaning is unchanged

@@ -12,6 +12,8 @@ from anu_watcher.model.text import nfc
 from anu_watcher.model.validation import LENIENT, Check, Checked, not_negative
 
 MAX_HANDOFF_BYTES = 16 << 20  # its history grows with every push
+# For untracked handoffs. It is inside their folder, so that only an account that may write one can have it put back.
+SHELF = ".untracked"
 MAX_ID_BYTES = 150
 _NOT_A_BRANCH = re.compile(r"^[-./]|[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|/\.|[./]$|\.lock$|^$")
 

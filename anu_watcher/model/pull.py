@@ -20,6 +20,7 @@ class Target:
     pr_id: str | None = None
     last_head: str | None = None
     closed: bool = False
+    is_ready: bool = False  # so a change of its base cannot wait
     expects_news: bool = False  # it awaits a review or checks, so it is worth polling often
     last_mark: str | None = None  # that of its last pass, for a sweep
 
@@ -93,6 +94,7 @@ class Pull:
     reviews: tuple[Review, ...] = ()
     unread_reviews: tuple[UnreadReview, ...] = ()
     awaited_reviewers: tuple[str, ...] = ()  # of this PR: they review each push, were asked again, or are at it
+    half_done_reviewers: tuple[str, ...] = ()  # their verdict on the head is not their last word on it
     askable_reviewers: tuple[str, ...] = ()  # of this PR: write-back would ask them for a new review
     notices: tuple[Notice, ...] = ()
     change_requesters: tuple[str, ...] = ()  # whose request for changes stands

@@ -2,8 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +12,8 @@ from anu_watcher.model.handoff import MAX_HANDOFF_BYTES
 from anu_watcher.model.handoff_keys import name_in
 from anu_watcher.model.text import escape_controls, to_json
 from anu_watcher.system.files import parse_json, read_file, write_file
+from anu_watcher.system.folder_lock import locked
 
-LOCK_NAME = ".lock"
-_LOCK_SECONDS = 5
 Document = dict[str, Any]
 
 
@@ -54,18 +52,6 @@ def _indented_quickly(document: Document) -> str:
         return escape_controls(pydantic_core.to_json(document, indent=2).decode())
     except ValueError:  # a path that is not UTF-8
         return to_json(document, indent=2)
-
-
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Holds the lock that dispatchers are asked to take before they change a handoff."""
-    from filelock import FileLock, Timeout  # slow to load, and most commands take no lock
-
-    try:
-        with FileLock(folder / LOCK_NAME, timeout=_LOCK_SECONDS, mode=0o664):
-            yield
-    except Timeout:
-        raise OSError(f"{folder / LOCK_NAME} was held for {_LOCK_SECONDS} seconds") from None
 
 
 def _replace(file: Path, judged: bytes, text: str) -> bytes:

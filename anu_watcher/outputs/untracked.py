@@ -7,16 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from anu_watcher.model.errors import InputError
-from anu_watcher.outputs.handoffs import locked
+from anu_watcher.model.handoff import SHELF
 from anu_watcher.system.files import input_names
-
-# Inside the handoffs folder, so that only an account that may write a handoff can have one put back.
-_SHELF = ".untracked"
+from anu_watcher.system.folder_lock import locked
 
 
 def set_aside(handoffs: Path, files: Sequence[Path]) -> Path:
     """Moves one chain's files into a new folder, and returns it."""
-    batch = handoffs / _SHELF / str(time.time_ns())
+    batch = handoffs / SHELF / str(time.time_ns())
     with locked(handoffs):
         batch.mkdir(parents=True)
         for file in files:
@@ -27,7 +25,7 @@ def set_aside(handoffs: Path, files: Sequence[Path]) -> Path:
 
 def batches(handoffs: Path) -> list[Path]:
     """The folders that `set_aside` made, oldest first."""
-    return sorted((handoffs / _SHELF).glob("*/"))
+    return sorted((handoffs / SHELF).glob("*/"))
 
 
 def put_back(handoffs: Path, batch: Path) -> None:

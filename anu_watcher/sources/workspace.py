@@ -17,7 +17,7 @@ from anu_watcher.model.chain import Chain, Place, Task
 from anu_watcher.model.config import Config
 from anu_watcher.model.errors import FieldError, InputError
 from anu_watcher.model.findings_file import FindingsFile, parse_findings
-from anu_watcher.model.handoff import MAX_HANDOFF_BYTES, Handoff, task_id
+from anu_watcher.model.handoff import MAX_HANDOFF_BYTES, SHELF, Handoff, task_id
 from anu_watcher.model.handoff_keys import name_in, parse_handoff
 from anu_watcher.model.text import digest, natural_order, nfc, without_credentials
 from anu_watcher.sources.handoff_files import same_id
@@ -25,6 +25,7 @@ from anu_watcher.sources.input_cache import Entry, InputCache
 from anu_watcher.sources.places import place_of
 from anu_watcher.sources.remote_names import github_repo
 from anu_watcher.system.files import MIB, is_input
+from anu_watcher.system.folder_lock import locked
 
 _SETTLE_SECONDS = 3
 _BEFORE_FIRST_START = 3600  # seconds before the watcher's first start in which a stray callback is still news
@@ -98,11 +99,21 @@ class Workspace:
 
     def refresh(self, files: Iterable[Path]) -> set[str]:
         """Reads these files again. Returns the tasks whose inputs changed, with the rest of their former chains."""
+        files = list(files)
+        if self._may_be_returning(files):
+            with suppress(OSError), locked(self._handoffs.cache.path):
+                files += self.suspects()
         with self._lock:
             changed: set[str] = set()
             for file in files:
                 changed |= self._reread(self._folders[file.parent], file.name)
             return self._rebuild(changed)
+
+    def _may_be_returning(self, files: Iterable[Path]) -> bool:
+        """`untrack --undo` puts a chain back one file at a time, and a part of a chain must not be judged alone."""
+        cache = self._handoffs.cache
+        has_new_handoff = any(file.parent == cache.path and file.name not in cache.entries for file in files)
+        return has_new_handoff and (cache.path / SHELF).is_dir()
 
     def chain(self, task: str, afresh: bool = False) -> Chain | None:
         """The task's chain. `afresh` first reads its handoffs and findings again, if they have changed."""

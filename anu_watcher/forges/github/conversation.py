@@ -71,8 +71,18 @@ class Participant:
         return bool(self.notice and self.notice.is_shutdown)
 
     @property
+    def has_reviewed_head(self) -> bool:
+        return any(self.head.startswith(commit) for _, commit in self.verdicts)
+
+    @property
+    def is_half_done(self) -> bool:
+        """It has given a verdict on the head, and its summary says that another part, such as security, is to come."""
+        summaries = [each for each in self.statements if each.post.is_summary]
+        return self.has_reviewed_head and any(each.post.at_work for each in summaries[-1:])
+
+    @property
     def owes_a_review(self) -> bool:
-        is_at_work = bool(self.last_remark and self.last_remark.post.at_work)
+        is_at_work = self.is_half_done or bool(self.last_remark and self.last_remark.post.at_work)
         is_running = any(run.is_running for run in self.runs)
         return is_at_work or is_running or self.is_requested or self.asked_at > self.last_verdict_at
 
@@ -86,8 +96,7 @@ class Participant:
 
     def comments_to_watch(self) -> set[str]:
         """Those in which an edit could bring its next verdict. A sweep does not see edits otherwise."""
-        has_reviewed_head = any(self.head.startswith(commit) for _, commit in self.verdicts)
-        if self.has_shut_down or (has_reviewed_head and not self.owes_a_review):
+        if self.has_shut_down or (self.has_reviewed_head and not self.owes_a_review):
             return set()
         comments = [each for each in self.statements if not each.is_review_object]
         watched = [each for each in comments if each.post.is_summary][-2:]
@@ -118,6 +127,7 @@ def with_conversation(pull: Pull, node: Json, roster: Roster, may_ask: bool) -> 
         reviews=tuple(dict.fromkeys(reviews)),
         unread_reviews=tuple(unread),
         awaited_reviewers=tuple(each.reviewer.login for each in participants if each.is_awaited),
+        half_done_reviewers=tuple(each.reviewer.login for each in participants if each.is_half_done),
         askable_reviewers=tuple(each.reviewer.login for each in participants if may_ask and each.is_askable),
         notices=tuple(each.notice for each in participants if each.notice),
         change_requesters=_change_requesters(node["reviews"]["nodes"]),

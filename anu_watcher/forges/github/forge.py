@@ -119,7 +119,7 @@ class GitHub:
         costly = {}
         for target in targets:
             pr_id = _open_id(target)
-            if not pr_id or not target.last_mark or self._full_reads.get(pr_id):
+            if not pr_id or not target.last_mark or target.is_ready or self._full_reads.get(pr_id):
                 continue
             mark = polled[pr_id]
             if isinstance(mark, Mark) and mark.differs_only_in_base(target.last_mark):

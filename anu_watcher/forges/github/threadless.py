@@ -70,11 +70,19 @@ def _has_thread(finding: Finding, statement: Statement, threads: Sequence[Thread
     title = formats.title_of(reading.prose)
     return any(
         _is_one_title(title, thread.title)
+        and (statement.post.is_summary or not _is_elsewhere(finding, thread.finding))
         and rank(reading.severity) >= rank(thread.reading.severity)
         and (thread.reading.security or not reading.security)
         for thread in threads
         if not thread.finding.resolved or finding.commit in (None, thread.finding.commit) or statement.post.is_summary
     )
+
+
+def _is_elsewhere(one: Finding, other: Finding) -> bool:
+    """Line numbers can be compared only within one commit."""
+    if one.commit != other.commit or not one.lines or not other.lines:
+        return False
+    return one.lines[1] < other.lines[0] or other.lines[1] < one.lines[0]
 
 
 def _is_one_title(one: str, other: str) -> bool:

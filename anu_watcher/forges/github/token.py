@@ -66,9 +66,12 @@ class Tokens:
         unreadable = None
         for file in self._files():
             try:
-                return Token(read_named(file).decode("utf-8-sig", "replace").strip(), str(file))
+                value = read_named(file).decode("utf-8-sig", "replace").strip()
             except InputError as error:
                 unreadable = Unavailable(str(file), error.cause)  # systemd may hold a copy that we can read
+                continue
+            if value or file == self._file:  # with no token file, the unit gives a blank credential
+                return Token(value, str(file))
         if unreadable:
             raise unreadable
         return self._printed_by("`gh auth token`", ("gh", "auth", "token", "--hostname", host))

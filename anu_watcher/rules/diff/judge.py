@@ -81,6 +81,7 @@ class Judge:
             objections=tuple(_first_few(judgement.reasons)),
             lines=size.source_lines(diffs),
             sensitive_places=tuple(dict.fromkeys(touch.place for touch in touches if not touch.is_objection)),
+            unparsed=tuple(diff.path for diff in diffs if diff.lacks_grammar),
             comments_only=frozenset(diff.path for diff in diffs if diff.changes_only_comments),
         )
         return judged, judgement.if_new

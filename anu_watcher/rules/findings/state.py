@@ -24,12 +24,14 @@ class Case:
     replies_version: str = ""
     vetted: bool = False  # by the second opinion
     approved: tuple[str, ...] | None = None  # the labels of the waivers that the chair gave
-    approved_at: str | None = None  # the accepted head then; only later pushes can answer it
+    counts_from: str | None = (
+        None  # the accepted head at its approval, or at its fix's refusal; only later pushes answer it
+    )
     dismissed: bool = False
     ordered_under: str | None = None  # an authorization
     was_ordered: bool = False
     out_of_rounds: bool = False
-    fix_was_refused: bool = False  # so the agent's word that it is resolved is known to be wrong
+    fix_was_refused: bool = False  # so anybody's word that it is resolved is about a push that does not count
     file_touched: bool = False
     addressed: bool = False  # an accepted push has touched its lines
     gone: bool = False
@@ -37,7 +39,12 @@ class Case:
     @property
     def since(self) -> str:
         """The commit after which a push can answer it."""
-        return self.approved_at or self.finding.commit or ""
+        return self.counts_from or self.finding.commit or ""
+
+    @property
+    def is_grave(self) -> bool:
+        """The rest may be over on the agent's word alone."""
+        return self.finding.severity == "high" or self.approved is not None or bool(self.reasons)
 
     @property
     def is_over(self) -> bool:
@@ -47,7 +54,7 @@ class Case:
         if finding.origin == "file" and self.gone:
             return is_answered
         if finding.resolved_by_reviewer:
-            return True
+            return self.file_touched or not self.fix_was_refused
         if finding.origin == "review_body" or (self.gone and not finding.resolved):
             return self.addressed
         return finding.resolved and is_answered
@@ -55,7 +62,7 @@ class Case:
     def with_approval(self, labels: Collection[str], accepted: str | None) -> "Case":
         approved = tuple(sorted({*(self.approved or ()), *labels}))
         reopened = replace(self.withdrawn(), file_touched=False, addressed=False)
-        return replace(reopened, approved=approved, approved_at=accepted)
+        return replace(reopened, approved=approved, counts_from=accepted)
 
     def with_dismissal(self) -> "Case":
         return replace(self, dismissed=True)
@@ -100,10 +107,14 @@ def follow(
     return cases
 
 
-def with_refused_fix(cases: dict[str, Case], paths: Collection[str]) -> dict[str, Case]:
-    """`paths` are those that a refused push changes."""
-    attempted = (case for case in cases.values() if case.ordered_under and case.finding.path in paths)
-    return cases | {case.finding.key: replace(case, fix_was_refused=True) for case in attempted}
+def with_refused_fix(cases: dict[str, Case], paths: Collection[str], accepted: str) -> dict[str, Case]:
+    """`paths` are those that a refused push changes. An earlier push to the same file was not this fix."""
+    outstanding = (case for case in cases.values() if case.ordered_under and not case.addressed)
+    return cases | {
+        case.finding.key: replace(case, fix_was_refused=True, file_touched=False, counts_from=accepted)
+        for case in outstanding
+        if case.finding.path in paths
+    }
 
 
 def put_away(state: FindingsState, earlier_files: Mapping[str, str]) -> FindingsState:
@@ -112,7 +123,7 @@ def put_away(state: FindingsState, earlier_files: Mapping[str, str]) -> Findings
         if state.put_away.get(task) == version:
             continue
         own = {key: case for key, case in state.cases.items() if task_of(key) == task}
-        if all(case.is_over and case.file_touched and not case.reasons for case in own.values()):
+        if all(case.is_over and case.file_touched and not case.is_grave for case in own.values()):
             others = {key: case for key, case in state.cases.items() if key not in own}
             state = replace(state, cases=others, put_away=state.put_away | {task: version})
     return state

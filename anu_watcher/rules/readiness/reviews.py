@@ -38,13 +38,14 @@ def review_in_file(file: FindingsFile, old: FileReview, has_news: bool, pushed_b
 
 def still_due(pull: Pull, facts: ReadinessFacts) -> list[str]:
     """The reviewers whose verdict on the present work is to come."""
-    up_to_date = {each.reviewer for each in facts.coverage if not each.fixes_after}
+    up_to_date = {each.reviewer for each in facts.coverage if not each.fixes_after} - set(pull.half_done_reviewers)
     shut_down = {notice.reviewer for notice in pull.notices if notice.is_shutdown}
     return sorted({*pull.awaited_reviewers, *pull.askable_reviewers} - up_to_date - shut_down)
 
 
 def to_ask(pull: Pull, facts: ReadinessFacts) -> list[str]:
-    return [reviewer for reviewer in still_due(pull, facts) if reviewer in pull.askable_reviewers]
+    askable = set(pull.askable_reviewers) - set(pull.half_done_reviewers)
+    return [reviewer for reviewer in still_due(pull, facts) if reviewer in askable]
 
 
 def refusals(pull: Pull, facts: ReadinessFacts) -> list[Notice]:

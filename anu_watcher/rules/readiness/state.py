@@ -41,7 +41,8 @@ class ReadinessState:
     cleanups_at: int = 0  # how many rounds had been used then
     waiting_since: dict[str, float] = field(default_factory=dict)  # by a wait's key
     excused: tuple[str, ...] = ()  # waits that the chair has given up on
-    announced: str | None = None  # the head that the chair was told is ready, until something objects
+    announced: str | None = None  # the head that the chair was told is ready, until it has to wait again
+    chair_thinks_ready: bool = False  # nothing that they were sent since says otherwise
     last_order: tuple[str, ...] = ()  # the markers of the agent's newest envelope
     agent_exit: str | None = None  # how the agent that got it ended
     asks: tuple[Ask, ...] = ()

@@ -5,18 +5,10 @@ from collections.abc import Sequence
 from anu_watcher.model.finding import Finding
 from anu_watcher.model.pull import Pull
 from anu_watcher.model.reason import Reason
-from anu_watcher.model.status import Condition
 from anu_watcher.model.text import excerpt
 from anu_watcher.model.verdict import Kind, Verdict
 from anu_watcher.rules.findings.verdicts import place_of
 from anu_watcher.rules.readiness.proofs import Evidence, describe_review
-
-_FAULTS_THE_CODE = (
-    Kind.EXPECTED_FILES_MICRO_FIX,
-    Kind.CHECKS_FAILING,
-    Kind.HEAD_ADVANCE_UNAUTHORIZED,
-    Kind.PR_DIFF_CONTAMINATED,
-)
 
 
 def ready(evidence: Evidence, rulings: Sequence[str], unfixed: Sequence[Finding], sensitive: Sequence[str]) -> Verdict:
@@ -49,17 +41,6 @@ def ready(evidence: Evidence, rulings: Sequence[str], unfixed: Sequence[Finding]
         },
         subject=pull.head,
     )
-
-
-def no_longer_ready(objections: Sequence[Condition]) -> Verdict | None:
-    """For when the code itself is faulted, since the PR could still be merged. None if they hear anyway."""
-    if any("chair" in each["told"] for each in objections):
-        return None
-    markers = [each["now"] for each in objections if each["now"]["kind"] in _FAULTS_THE_CODE]
-    if not markers:
-        return None
-    reasons = tuple(Reason(marker["kind"].lower(), marker["summary"]) for marker in markers)
-    return Verdict(Kind.NO_LONGER_READY, "it is no longer ready to merge", to=("chair",), reasons=reasons)
 
 
 def _listed(names: Sequence[str]) -> str:

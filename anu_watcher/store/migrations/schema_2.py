@@ -167,7 +167,7 @@ def _case(old: Json) -> Json:
     return {name: old[name] for name in kept} | {
         "reasons": [_reason(reason) for reason in old["reasons"]],
         "approved": None if approved is None else _approved_labels(approved, old["reasons"]),
-        "approved_at": old["approved_at"],
+        "counts_from": old["approved_at"],
         "was_ordered": bool(old["ordered_under"]),
         "file_touched": old["addressed"] or was_over,
     }

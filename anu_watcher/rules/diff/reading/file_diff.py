@@ -80,6 +80,10 @@ class FileDiff:
             self.old = Version(self.path, edit.before, self.language, is_fragment=True)
             self.new = Version(self.path, edit.after, self.language, is_fragment=True)
 
+    @property
+    def lacks_grammar(self) -> bool:
+        return self.is_code and self.language.kind == "program" and not self.language.grammar
+
     @cached_property
     def hunks(self) -> list[Hunk]:
         if not self.is_code or (self.old.entries and self.old.entries == self.new.entries):
