@@ -85,6 +85,14 @@ def test_after_a_restart_prs_whose_base_moved_take_turns(github):
     assert [after[task] != before[task] for task in before] == [True] * 50 + [False] * 9 + [True]
 
 
+def test_a_ready_pr_whose_base_moved_does_not_wait_its_turn(github):
+    targets = github.targets(60)
+    before = github.forge.sweep(targets)
+    github.repo.push({})
+    after = github.forge.sweep([replace(each, last_mark=before[each.task_id], is_ready=True) for each in targets])
+    assert all(after[task] != before[task] for task in before)
+
+
 def test_a_request_polls_as_many_prs_as_one_point_pays_for(github):
     targets = github.targets(148)
     points = github.hub.points

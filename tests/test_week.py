@@ -152,6 +152,6 @@ def test_only_decisions_reach_the_chair(box, open_pr):
     assert digest["merged"] == ["parent"]
     assert sorted(digest["waiting"]["you"]) == sorted(DECISIONS)
     assert sorted(digest["fixed_unattended"]) == sorted([*MECHANICAL, "red-ci"])
-    [collected] = until(lambda: list(box.root.glob("**/collected/changelog.json")))
+    [collected] = until(lambda: list(box.memory.glob("collected/changelog.json")))
     assert json.loads(collected.read_bytes())["outcome"] == "success"
     week.close()
