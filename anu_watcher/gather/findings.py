@@ -29,8 +29,9 @@ def gather_findings(world: World, context: Context, git: Git, pull: Pull) -> Fin
             raise task.problems[0]
     cases = context.state.findings.cases
     baseline = pull.head
-    if context.accepted and (context.state.head.was_pushed or git.commit(context.accepted)):
-        baseline = context.accepted
+    accepted = context.accepted
+    if accepted and accepted != pull.head and (context.state.head.was_pushed or git.commit(accepted)):
+        baseline = accepted
 
     posted = posted_findings(context, pull)
     classified = {}

@@ -73,9 +73,8 @@ class BareRepository(Git):
             raise Unavailable(self.name, f"its mirror cannot be made: {error}", "Check state_dir") from None
 
     def ask(self, *args: str, fine: Sequence[int] = (0,), stdin: str = "") -> Answer:
-        question = (str(self.git_dir), *args, stdin)
         with _caches_lock:
-            if kept := _answers.get(question):
+            if kept := _answers.get((str(self.git_dir), *args, stdin)):
                 return kept.answer
         try:
             answer = self.run(*args, fine=fine, stdin=stdin, env=NO_USER_SETTINGS)
@@ -84,11 +83,15 @@ class BareRepository(Git):
                 with suppress(OSError):
                     (self.git_dir / "damaged").touch()
             raise
+        self._keep(args, stdin, answer)
+        return answer
+
+    def _keep(self, args: Sequence[str], stdin: str, answer: Answer) -> None:
+        question = (str(self.git_dir), *args, stdin)
         size = _ENTRY_OVERHEAD + len(answer.output) + sum(map(len, question))
         if size <= _LARGEST_KEPT:
             with _caches_lock:
                 _answers[question] = _Kept(answer, size)
-        return answer
 
     @cachedmethod(lambda self: self._merges, lock=lambda self: _caches_lock)
     def merge(self, ours: str, theirs: str, attributes_from: str, fork: str | None = None) -> Merge:
@@ -96,7 +99,11 @@ class BareRepository(Git):
 
     def surely_descends(self, old: str, new: str) -> bool:
         """Like `is_ancestor`, but false when a commit is missing, which saves asking about that first."""
-        return self.run("merge-base", "--is-ancestor", old, new, fine=(0, 1, 128)).status == 0
+        args = ("merge-base", "--is-ancestor", old, new)
+        answer = self.run(*args, fine=(0, 1, 128), env=NO_USER_SETTINGS)
+        if answer.status == 0:
+            self._keep(args, "", answer)  # for `is_ancestor`, which mostly follows
+        return answer.status == 0
 
     def _forget_merges(self) -> None:
         """No ref holds a merge's tree, so call this before anything that removes objects."""
