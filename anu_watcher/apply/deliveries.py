@@ -23,7 +23,8 @@ def deliveries_of(outcome: Outcome, context: Context, sealed: Sequence[Envelope]
     yield from map(envelopes.marker_delivery, outcome.markers)
     ledger = _ledger(outcome.state, context)
     is_new_task = context.leader not in context.state.terms.by_task and context.chain.readable
-    if is_new_task or ledger != _ledger(context.state, context):
+    on_record = _ledger(ChainState() if is_new_task else context.state, context)
+    if ledger != on_record:
         # The leader's is the one in use. The first task's is for the day when its follow-ups are removed.
         for task in dict.fromkeys((context.leader, context.chain.ids[0])):
             yield envelopes.file_delivery(task, "ledger", task, ledger.as_json())
