@@ -30,7 +30,9 @@ def run(root):
 
 def _push(task, arrivals, number):
     """Seconds from the push until the pass has ended: its marker, and whatever the watcher does after that."""
-    task.commit({"app.py": scenes.MODULE.replace("items[0]", f"items[{number} % 7]")})
+    (task.folder / "app.py").write_text(scenes.MODULE.replace("items[0]", f"items[{number} % 7]"))
+    # A minute apart, as real ones are. Git stops a walk through history by the dates, and the sandbox's are all alike.
+    task.git("commit", "--quiet", "--all", "--message=Fix", GIT_COMMITTER_DATE=f"{1_800_000_000 + 60 * number} +0000")
     head = task.head
     task.git("push", "--quiet", "origin", task.branch)
     pushed = time.perf_counter()

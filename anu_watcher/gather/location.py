@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from anu_watcher.model.callback import EVIDENCE_FIELDS, FOLDER_FIELDS, NULLABLE_FIELDS, Callback
@@ -43,7 +44,10 @@ def evidence_paths(callback: Callback) -> dict[str, str]:
 
 
 def volatile_roots(config: GuardSettings) -> tuple[str, ...]:
-    return tuple(map(os.path.realpath, config.location.volatile_roots))
+    return tuple(map(_real_root, config.location.volatile_roots))
+
+
+_real_root = cache(os.path.realpath)  # a long chain asks for each of its tasks, on every pass
 
 
 def checkout_at(folder: str) -> Checkout:
