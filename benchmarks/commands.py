@@ -32,10 +32,14 @@ def run(root):
         both("envelope check", lambda task: ["envelope", "check", task.callback()])
         both("track", lambda _: ["track", "--task", f"task-0+{next(numbers)}", "--expected", "app.py"])
         both("recheck (every task)", lambda _: ["recheck"], runs=1)
+        turns = {box: itertools.cycle([[], ["--undo"]]) for box in boxes}
+        both("untrack, and its undoing", lambda task: ["untrack", "task-0", *next(turns[task.box])])
     finally:
         for box in boxes:
             box.close()
     _check(scenes.sandbox(root / "check"))
+    few, many = (_adopt(scenes.sandbox(root / f"adopt-{size}"), size) for size in (30, 300))
+    report("track --all, 300 worktrees, against 30", many, few, 12)
     report("demo", timed(command([BIN / "anu-watcher", "demo"])), limit=15, unit="s")
 
 
@@ -53,3 +57,13 @@ def _check(box):
         runs.append(timed(command([*program, "run", "--once"])))
     report("check of a usual fix, against run --once", statistics.median(checks), statistics.median(runs), 1)
     box.close()
+
+
+def _adopt(box, size):
+    for number in range(size):
+        box.task(f"task-{number}").file.unlink()
+    program = [BIN / "anu-watcher", "--config", box.config]
+    seconds = timed(command([*program, "track", "--all", box.repo.folder, "--yes"]))
+    assert len(list(box.memory.glob("handoffs/*.json"))) == size
+    box.close()
+    return seconds

@@ -77,7 +77,7 @@ def secret_alarms(repositories):
 
 def mirror_of(root, repo):
     mirror = Mirror(root / "mirrors", str(repo.remote), lambda url: ([], {}))
-    mirror.refresh(since=0)
+    mirror.refresh(0, "main")
     return mirror
 
 
