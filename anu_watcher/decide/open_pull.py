@@ -85,7 +85,8 @@ def judge_head(facts: HeadFacts, standing: Standing, context: Context, condition
     head, rounds = head_rule.remember(move, facts, state.head, context.allowance(state.rounds))
     is_refused = isinstance(move, head_rule.Refuse | head_rule.Diverge)
     standing = replace(standing, state=replace(state, head=head, rounds=rounds), is_refused=is_refused)
-    if facts.push and is_refused:
+    came_before_the_order = bool(facts.push and rounds.current and rounds.current.refused == facts.push.head)
+    if facts.push and is_refused and not came_before_the_order:
         standing = replace(standing, refused_paths=frozenset(change.path for change in facts.push.fix))
     if facts.push and not facts.push.unjudgeable and not isinstance(move, head_rule.Diverge):
         paths = frozenset(reason.path for reason in facts.push.objections if reason.path)

@@ -34,7 +34,7 @@ class Standing:
     was_read: bool = True
     ending: str | None = None
     is_refused: bool = False  # the PR's head, by Rule 2, even if the chair has set the question aside
-    refused_paths: frozenset[str] = frozenset()
+    refused_paths: frozenset[str] = frozenset()  # those of a refused answer to the order
     paths_in_question: frozenset[str] = frozenset()  # Rule 2 has, or will have, its say on these
     proofs: Sequence[Proof] = ()
     waits: Sequence[Wait] = ()
