@@ -90,8 +90,10 @@ class Reconciler:
             return False
         try:
             context = self._load(chain)
+            if not has_new_callback(context):
+                return False
             self._answer_callbacks(context)
-            return has_new_callback(context)
+            return True
         finally:
             lock.release()
 
@@ -105,7 +107,8 @@ class Reconciler:
         head: HeadFacts | Unknown = HeadFacts()
         if chain.readable:
             context = self._apply(context, settle_intents(context))
-            context = self._answer_callbacks(context)
+            if has_new_callback(context):
+                context = self._answer_callbacks(context)
             context, head = self._move_head(context, reading)
         signs = telltales.of_locations(context, reading.telltales)
         snapshot = gather(self._world, context, reading.target, reading.seen, head, reading.since)
@@ -124,8 +127,6 @@ class Reconciler:
         return self._conclude(context, Snapshot(reading.target, fault), replace(reading, seen=fault), signs)
 
     def _answer_callbacks(self, context: Context) -> Context:
-        if not has_new_callback(context):
-            return context
         locations = gather_locations(context, is_closed=bool(context.state.pull.closed))
         return self._apply(context, answer_callbacks(locations, context))
 

@@ -10,7 +10,7 @@ from anu_watcher.cli.settings import config_if_any, required_config
 from anu_watcher.cli.terminal import OBJECTS, json_option, say, say_folded, say_json
 from anu_watcher.model.config import Config
 from anu_watcher.model.errors import InputError
-from anu_watcher.model.handoff import Authorization, Handoff
+from anu_watcher.model.handoff import Authorization, Handoff, newest_value
 from anu_watcher.model.messages import Marker
 from anu_watcher.outputs.evidence import evidence_lines
 from anu_watcher.sources.handoff_files import handoffs_of_chain
@@ -89,10 +89,10 @@ def _for_task(config: Config, worktree: Worktree, task: str | None, base: str | 
         raise InputError(f"is on {worktree.branch()}, not on the task's branch, {branch}", worktree.top)
     grants = [grant for handoff in handoffs for grant in handoff.authorizations]
     ledger = read_ledger(config, [handoff.task_id for handoff in handoffs], grants)
-    named = next((handoff.base_branch for handoff in reversed(handoffs) if handoff.base_branch), ledger.base_branch)
+    named = newest_value(handoffs, "base_branch") or ledger.base_branch
     branches = [named] if named else ["HEAD", "main", "master"]
     bases = [base] if base else [f"refs/remotes/origin/{branch}" for branch in branches]
-    accepted = next((handoff.head_sha for handoff in reversed(handoffs) if handoff.head_sha), None)
+    accepted = newest_value(handoffs, "head_sha")
     if ledger.pushes_are_free and handoffs[-1].new_work:
         accepted = None
     push = Rehearsal(_commit(worktree, bases, "--base"), accepted and _commit(worktree, [accepted], "head_sha"), head)

@@ -11,7 +11,7 @@ from anu_watcher.cli.settings import required_folders
 from anu_watcher.cli.standing import health_line, needs_chair
 from anu_watcher.cli.state import LocalState, Standing
 from anu_watcher.cli.terminal import json_option, say, say_folded, say_json
-from anu_watcher.model.text import count, timestamp
+from anu_watcher.model.text import count, some_of, timestamp
 from anu_watcher.model.verdict import Kind, State
 
 _MOST_NAMED = 8
@@ -83,7 +83,5 @@ def _by_owner(tasks: list[Standing]) -> dict[str, list[str]]:
 
 
 def _say_tasks(heading: str, tasks: list[str]) -> None:
-    names = ", ".join(tasks[:_MOST_NAMED]) or "none"
-    if len(tasks) > _MOST_NAMED:
-        names += f" and {len(tasks) - _MOST_NAMED} more"
+    names = some_of(tasks, _MOST_NAMED) or "none"
     say_folded(f"{heading}: {names}")

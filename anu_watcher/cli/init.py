@@ -12,8 +12,7 @@ from anu_watcher.model.text import to_json
 from anu_watcher.outputs.folders import make_folders
 from anu_watcher.sources.settings import default_config_file, load_config
 from anu_watcher.system.files import write_file
-
-TEMPLATES = Path(__file__).parents[1] / "templates"
+from anu_watcher.system.program import TEMPLATES
 
 
 @click.command()

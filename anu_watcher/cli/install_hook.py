@@ -7,13 +7,12 @@ from pathlib import Path
 
 import click
 
-from anu_watcher.cli.init import TEMPLATES
 from anu_watcher.cli.settings import config_file
 from anu_watcher.cli.terminal import say
 from anu_watcher.sources.push_guard import GUARD_NAME, PushHook
 from anu_watcher.sources.worktree import Worktree
 from anu_watcher.system.files import write_file
-from anu_watcher.system.program import PROGRAM
+from anu_watcher.system.program import PROGRAM, TEMPLATES
 
 # It names no path of this machine, and does nothing in a repository without a guard, so it is safe to share.
 _CALL = f'sh -c \'g="$(git rev-parse --git-common-dir)/{GUARD_NAME}"; [ ! -x "$g" ] || "$g" "$0"\''

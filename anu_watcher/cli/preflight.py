@@ -12,6 +12,7 @@ from anu_watcher.cli.settings import guard_settings_if_any
 from anu_watcher.cli.terminal import OBJECTS, complain, json_option, say, say_json
 from anu_watcher.model.config import HygieneSettings
 from anu_watcher.model.errors import InputError
+from anu_watcher.model.handoff import newest_value
 from anu_watcher.model.scope import Scope
 from anu_watcher.model.text import nfc, to_text
 from anu_watcher.rules.hygiene.artifacts import Hygiene
@@ -150,5 +151,5 @@ def _terms(request: _Request, worktree: Worktree, branch: str | None) -> tuple[H
     if not branch and not request.task:
         branch = worktree.branch()
     chain = [file.assignment for file in handoffs_of_chain(settings, worktree, branch, request.task)]
-    base_branch = next((member.base_branch for member in reversed(chain) if member.base_branch), None)
+    base_branch = newest_value(chain, "base_branch")
     return Hygiene(settings.hygiene, Scope.of(chain, settings.findings.always_expected)), base_branch

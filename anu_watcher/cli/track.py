@@ -13,7 +13,7 @@ from anu_watcher.model.config import Folders
 from anu_watcher.model.errors import InputError
 from anu_watcher.model.handoff import Handoff, branch_name
 from anu_watcher.model.handoff_keys import in_site_names
-from anu_watcher.model.text import count, natural_order, to_json
+from anu_watcher.model.text import count, natural_order, some_of, to_json
 from anu_watcher.model.validation import without_blanks
 from anu_watcher.sources.handoff_files import HandoffFile, chain_among, handoff_files
 from anu_watcher.sources.worktree import Worktree
@@ -170,20 +170,13 @@ def _say_adopted(folders: Folders, tasks: list[Keys], confirmed: bool) -> None:
     if not tasks:
         say("There is nothing to track.")
         return
-    rows = [(keys["task_id"], keys["branch"], _some_of(keys["expected_files"])) for keys in tasks]
+    rows = [(keys["task_id"], keys["branch"], some_of(keys["expected_files"], 3)) for keys in tasks]
     say_table(("task", "branch", "expected files"), rows)
     if confirmed:
         say(f"Tracking {count(len(tasks), 'task')}.")
         _mention_a_stopped_daemon(folders)
     else:
         say(f"Nothing is written yet. Add --yes to track {count(len(tasks), 'task')}.")
-
-
-def _some_of(paths: list[str]) -> str:
-    shown = ", ".join(paths[:3])
-    if len(paths) > 3:
-        shown += f" and {len(paths) - 3} more"
-    return shown
 
 
 def _write(folders: Folders, keys: Keys, rounds: int) -> Keys:

@@ -55,32 +55,29 @@ class FileEvents(events.FileSystemEventHandler):
             for path in filter(None, (event.src_path, event.dest_path)):
                 self._changed(str(path))
 
-    def follow(self, folders: Mapping[str, bool], only_these: bool = False) -> bool:
-        """Watches each folder, and below it if its value is true.
-
-        Returns whether a watch began, before which events were missed.
-        """
+    def follow(self, folders: Mapping[str, bool], only_these: bool = False) -> None:
+        """Watches each folder, and below it if its value is true."""
         with self._lock:
             if only_these:
                 for folder in self._watches.keys() - folders.keys():
                     self._drop(folder)
-            begun = [folder for folder, below in folders.items() if self._follow(folder, below)]
-            return bool(begun)
+            for folder, below in folders.items():
+                self._follow(folder, below)
 
     def stop(self) -> None:
         self._observer.stop()
         self._observer.join(2)
 
-    def _follow(self, folder: str, below: bool) -> bool:
+    def _follow(self, folder: str, below: bool) -> None:
         folder_signature = signature(folder)
         if watch := self._watches.get(folder):
             # A watch on a folder that was deleted or renamed goes silent without failing.
             is_alive = watch.folder_signature == folder_signature and folder not in self._deleted
             if is_alive and (watch.observed.is_recursive or not below):
-                return False
+                return
             self._drop(folder)
         if not folder_signature or len(self._watches) >= MAX_FOLDERS:
-            return False
+            return
         try:
             observed = self._observer.schedule(
                 self, folder, recursive=below, event_filter=_KINDS, follow_symlink=not below
@@ -89,9 +86,8 @@ class FileEvents(events.FileSystemEventHandler):
             if self._complaint != error.strerror and not isinstance(error, FileNotFoundError):
                 self._complaint = error.strerror
                 log("file_events_unavailable", "warning", message=f"{folder} is polled instead: {error}")
-            return False
+            return
         self._watches[folder] = _Watch(folder_signature, observed)
-        return True
 
     def _drop(self, folder: str) -> None:
         self._deleted.discard(folder)

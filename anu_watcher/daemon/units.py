@@ -8,7 +8,7 @@ from pathlib import Path
 
 from anu_watcher.model.config import Config
 from anu_watcher.sources.settings import default_config_file
-from anu_watcher.system.program import PROGRAM
+from anu_watcher.system.program import PROGRAM, TEMPLATES
 
 WATCHER_UNIT = "anu-watcher.service"
 AGENT_SOCKET = "anu-watcher-agent.socket"
@@ -19,7 +19,6 @@ AGENT_ENVIRONMENT = "agent.env"
 
 SYSTEM_FOLDER = Path("/etc/systemd/system")
 _SYSTEM_PATH = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
-_TEMPLATES = Path(__file__).parents[1] / "templates"
 _PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
 NETWORK_VARIABLES = (
     *_PROXIES,
@@ -90,7 +89,7 @@ def _filled_units(values: dict[str, str]) -> dict[str, str]:
 
 
 def _filled(template: str, values: dict[str, str]) -> str:
-    return (_TEMPLATES / template).read_text().format_map(values)
+    return (TEMPLATES / template).read_text().format_map(values)
 
 
 def _search_path(folders: Iterable[str]) -> str:

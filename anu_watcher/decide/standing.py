@@ -12,6 +12,7 @@ from anu_watcher.decide.snapshot import OpenPull, Snapshot
 from anu_watcher.decide.state import ChainState
 from anu_watcher.decide.waiting import Standing, await_pull, close, time_waits, wait_view
 from anu_watcher.model.errors import InputError, Unavailable
+from anu_watcher.model.handoff import newest_value
 from anu_watcher.model.pull import Pull
 from anu_watcher.model.status import View
 from anu_watcher.model.text import timestamp
@@ -162,12 +163,11 @@ def _view(
     timed: Sequence[TimedWait],
 ) -> View:
     view = context.stored.view.copy()
-    titles = (handoff.title for handoff in reversed(context.chain.handoffs) if handoff.title)
     if isinstance(pull, Pull):
         view["pr_head_sha"] = pull.head
         view["pr_url"] = pull.url or view["pr_url"]
         view["title"] = pull.title or view["title"]
-    view["title"] = next(titles, view["title"])
+    view["title"] = newest_value(context.chain.handoffs, "title") or view["title"]
     view["phase"] = standing.phase
     view["unknown"] = str(failures[0]) if failures else None
     view["waits"] = list(map(wait_view, timed))

@@ -8,6 +8,7 @@ from anu_watcher.gather.findings import posted_findings
 from anu_watcher.gather.push import PushReader
 from anu_watcher.gather.world import World
 from anu_watcher.model.errors import InputError, Unavailable
+from anu_watcher.model.handoff import newest_value
 from anu_watcher.model.pull import Pull, Target
 from anu_watcher.model.reason import Reason
 from anu_watcher.rules.findings.whole_diff import strays
@@ -47,7 +48,7 @@ def _in_handoff(context: Context, mirror: Mirror, pull: Pull | None) -> ChairsHe
     """The handoff's `head_sha`, unless it is the accepted head or an old copy of an earlier one."""
     state = context.state.head
     handoffs = context.chain.handoffs[-1:] if state.accepted else context.chain.handoffs
-    written = next((handoff.head_sha for handoff in reversed(handoffs) if handoff.head_sha), None)
+    written = newest_value(handoffs, "head_sha")
     if not written or state.has_accepted(written):
         return None
     sha = _full_id(written, context, mirror, pull)

@@ -1,6 +1,7 @@
 """The handoff: a dispatcher's record of one task."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -127,3 +128,9 @@ class Handoff(Assignment):
     authorizations: Annotated[tuple[Authorization, ...], Check(_distinct)] = ()
     title: str | None = None
     new_work: bool = False
+
+
+def newest_value(chain: Sequence[Assignment], key: str) -> Any:
+    """None if no handoff gives one. A follow-up need not repeat what an earlier handoff said."""
+    values = (getattr(handoff, key) for handoff in reversed(chain))
+    return next(filter(None, values), None)

@@ -4,7 +4,7 @@ import json
 import re
 import shlex
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
 
@@ -85,6 +85,14 @@ def _plural(noun: str) -> str:
     if re.search("[^aeiou]y$", noun):
         return noun.removesuffix("y") + "ies"
     return noun + "s"
+
+
+def some_of(names: Sequence[str], most: int) -> str:
+    """As in "a, b and 3 more"."""
+    shown = ", ".join(names[:most])
+    if len(names) > most:
+        shown += f" and {len(names) - most} more"
+    return shown
 
 
 def excerpt(text: str, length: int = 160) -> str:

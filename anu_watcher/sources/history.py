@@ -55,14 +55,11 @@ def paths_touched(git: Git, base: str, old: str, new: str) -> set[str]:
 
 def touches(git: Git, old: str, new: str, path: str, lines: tuple[int, int]) -> bool:
     """Whether the file changed at or right beside these lines of `old`."""
-    for start, length in re.findall(rb"(?m)^@@ -(\d+)(?:,(\d+))?", _patch(git, old, new, path)):
+    patch = git.ask("diff-tree", "-p", "-U0", "--no-renames", old, new, "--", path).output
+    for start, length in re.findall(rb"(?m)^@@ -(\d+)(?:,(\d+))?", patch):
         first = int(start)
         size = int(length or 1)
         last = first + size - 1 if size else first + 1  # an insertion lies between two lines
         if first <= lines[1] and last >= lines[0]:
             return True
     return False
-
-
-def _patch(git: Git, old: str, new: str, path: str) -> bytes:
-    return git.ask("diff-tree", "-p", "-U0", "--no-renames", old, new, "--", path).output

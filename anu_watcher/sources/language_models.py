@@ -5,10 +5,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from anu_watcher.system.process import run_command
+from anu_watcher.system.program import TEMPLATES
 
-_TEMPLATES = Path(__file__).parent.parent / "templates"
-_PROMPT = _TEMPLATES / "second-opinion.txt"
-_GEMINI_POLICY = str(_TEMPLATES / "gemini-no-tools.toml")
+_PROMPT = TEMPLATES / "second-opinion.txt"
+_GEMINI_POLICY = str(TEMPLATES / "gemini-no-tools.toml")
 # Codex has no one switch for its tools.
 _CODEX_FEATURES = (
     "shell_tool",

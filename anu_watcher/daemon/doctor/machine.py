@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from anu_watcher.daemon.doctor.result import Result, ok, problem, unavailable, warning
+from anu_watcher.gather.location import volatile_roots
 from anu_watcher.model.config import INPUT_FOLDERS, OUTPUT_FOLDERS, Config
 from anu_watcher.model.errors import Unavailable
 from anu_watcher.sources.second_opinion import trial
@@ -39,7 +40,7 @@ def folders(config: Config) -> Iterator[Result]:
     if os.path.isdir(handoffs) and os.stat(handoffs).st_mode & 0o002:
         yield warning("anybody can write handoffs, and so has the chair's power", f"chmod o-w {handoffs}")
     workspace = config.workspace.resolve()
-    if any(workspace.is_relative_to(os.path.realpath(root)) for root in config.location.volatile_roots):
+    if any(workspace.is_relative_to(root) for root in volatile_roots(config)):
         yield warning("the workspace is under a volatile root, so its evidence is not durable", "Move `workspace`.")
 
 
