@@ -9,7 +9,7 @@ import click
 from anu_watcher.cli.logs import moment
 from anu_watcher.cli.settings import required_folders
 from anu_watcher.cli.standing import health_line, needs_chair
-from anu_watcher.cli.state import LocalState, Standing
+from anu_watcher.cli.state import LocalState, TaskStatus
 from anu_watcher.cli.terminal import json_option, say, say_folded, say_json
 from anu_watcher.model.text import count, some_of, timestamp
 from anu_watcher.model.verdict import Kind, State
@@ -71,7 +71,7 @@ def _tasks_of(markers: Iterable[dict[str, Any]]) -> list[str]:
     return list(dict.fromkeys(marker["task_id"] for marker in markers))
 
 
-def _by_owner(tasks: list[Standing]) -> dict[str, list[str]]:
+def _by_owner(tasks: list[TaskStatus]) -> dict[str, list[str]]:
     waiting = defaultdict(list)
     for each in tasks:
         view = each.view

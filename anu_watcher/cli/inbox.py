@@ -8,7 +8,7 @@ import click
 from anu_watcher.cli.explain import say_evidence
 from anu_watcher.cli.settings import required_folders
 from anu_watcher.cli.standing import health_line
-from anu_watcher.cli.state import LocalState, Standing, complete_task
+from anu_watcher.cli.state import LocalState, TaskStatus, complete_task
 from anu_watcher.cli.terminal import columns, fit, json_option, say, say_folded, say_json
 from anu_watcher.model.status import is_with_agent
 from anu_watcher.model.text import count, printable, shell_word
@@ -58,11 +58,11 @@ def inbox(task: str | None, full: bool, as_json: bool) -> None:
         say("Nothing waits for you.")
 
 
-def _has_outage(standing: Standing) -> bool:
+def _has_outage(standing: TaskStatus) -> bool:
     return any(condition["topic"] == Topic.SOURCE for condition in standing.conditions)
 
 
-def _questions(standing: Standing, short: bool) -> list[Question]:
+def _questions(standing: TaskStatus, short: bool) -> list[Question]:
     task = standing.view["task_id"]
     found = questions(task, [each["now"] for each in standing.conditions if not is_with_agent(each)], short)
     if standing.view["failed"]:
@@ -71,7 +71,7 @@ def _questions(standing: Standing, short: bool) -> list[Question]:
     return found
 
 
-def _as_json(standing: Standing, question: Question) -> dict[str, Any]:
+def _as_json(standing: TaskStatus, question: Question) -> dict[str, Any]:
     return {
         "task_id": standing.view["task_id"],
         "markers": question.markers,
@@ -80,7 +80,7 @@ def _as_json(standing: Standing, question: Question) -> dict[str, Any]:
     }
 
 
-def _say_in_full(standing: Standing, question: Question) -> None:
+def _say_in_full(standing: TaskStatus, question: Question) -> None:
     task = standing.view["task_id"]
     say()
     if standing.view["title"]:
@@ -96,7 +96,7 @@ def _say_in_full(standing: Standing, question: Question) -> None:
             say(f"    {option.command}", fg="cyan")
 
 
-def _say_in_brief(asked: list[tuple[Standing, Question]]) -> None:
+def _say_in_brief(asked: list[tuple[TaskStatus, Question]]) -> None:
     """What one command, or one mend, settles for many tasks is said once."""
     unauthorized: list[str] = []
     faults: dict[str, list[str]] = defaultdict(list)

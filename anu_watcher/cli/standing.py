@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from anu_watcher.cli.state import Standing, age
+from anu_watcher.cli.state import TaskStatus, age
 from anu_watcher.cli.terminal import duration, paint, say, say_folded
 from anu_watcher.model.status import WaitView, state_of_condition
 from anu_watcher.model.verdict import Kind, State
@@ -26,7 +26,7 @@ def health_line(daemon: dict[str, Any]) -> str:
     return f"{paint('●', fg='green')} running, {data}"
 
 
-def needs_chair(standing: Standing) -> bool:
+def needs_chair(standing: TaskStatus) -> bool:
     view = standing.view
     if view["led_by"] and not standing.conditions:
         return False
@@ -35,7 +35,7 @@ def needs_chair(standing: Standing) -> bool:
     return any(state_of_condition(each) == State.NEEDS_CHAIR for each in standing.conditions)
 
 
-def in_a_line(standing: Standing) -> str:
+def in_a_line(standing: TaskStatus) -> str:
     view = standing.view
     if summary := _conditions_in_a_line(standing):
         is_the_agents = view["state"] == State.FIXING and view["waits"]
@@ -51,7 +51,7 @@ def in_a_line(standing: Standing) -> str:
     return ""
 
 
-def _conditions_in_a_line(standing: Standing) -> str | None:
+def _conditions_in_a_line(standing: TaskStatus) -> str | None:
     state = standing.view["state"]
     markers = [each["now"] for each in standing.conditions if state in (state_of_condition(each), State.CLOSED)]
     if len(markers) > 1 and {marker["kind"] for marker in markers} == {Kind.EXPECTED_FILES_MICRO_FIX}:
@@ -71,7 +71,7 @@ def _deadline(wait: WaitView) -> str:
     return f"{wait['owner']} is overdue, and you were told"
 
 
-def say_standing(standing: Standing) -> None:
+def say_standing(standing: TaskStatus) -> None:
     view = standing.view
     say()
     facts = {

@@ -24,7 +24,7 @@ _URGENCY = {state: rank for rank, state in enumerate(State)}
 _SHORTEST_ID = 4
 
 
-class Standing(NamedTuple):
+class TaskStatus(NamedTuple):
     view: View
     conditions: list[Condition]
 
@@ -44,7 +44,7 @@ class LocalState:
         health = {"running": lock.is_held(self.folders.state_dir), "last_pass_at": None}
         return health | (self.records.meta("daemon") or {})
 
-    def tasks(self, only: str | None = None) -> list[Standing]:
+    def tasks(self, only: str | None = None) -> list[TaskStatus]:
         """Most urgent first."""
         only = only and nfc(only)
         conditions = defaultdict(list)
@@ -60,7 +60,7 @@ class LocalState:
             hint = f"did you mean {close}?" if close else "see `anu-watcher status`"
             raise InputError(f"there is no task {only}; {hint}")
         ordered = sorted(views.values(), key=lambda view: (_URGENCY[view["state"]], natural_order(view["task_id"])))
-        return [Standing(view, conditions[view["task_id"]]) for view in ordered]
+        return [TaskStatus(view, conditions[view["task_id"]]) for view in ordered]
 
     def chain(self, task: str) -> list[str]:
         """The ids on the task's branch, the leader last."""

@@ -9,7 +9,7 @@ import click
 
 from anu_watcher.cli.settings import required_folders
 from anu_watcher.cli.standing import COLOURS, health_line, in_a_line, needs_chair, say_standing
-from anu_watcher.cli.state import LocalState, Standing, complete_task
+from anu_watcher.cli.state import LocalState, TaskStatus, complete_task
 from anu_watcher.cli.terminal import COULD_NOT_TELL, OBJECTS, cells, columns, fit, json_option, paint, say, say_json
 from anu_watcher.model.config import Folders
 from anu_watcher.model.text import count, printable
@@ -21,7 +21,7 @@ _STATE_WIDTH = max(map(len, State))
 
 class _Reading(NamedTuple):
     daemon: dict[str, Any]
-    tasks: list[Standing]
+    tasks: list[TaskStatus]
 
     def as_json(self) -> dict[str, Any]:
         tasks = [{**view, "open": [each["marker"] for each in conditions]} for view, conditions in self.tasks]
@@ -122,7 +122,7 @@ def _watch(folders: Folders, task: str | None, show_closed: bool, as_json: bool)
         time.sleep(_REFRESH_SECONDS)
 
 
-def _gist(standing: Standing) -> object:
+def _gist(standing: TaskStatus) -> object:
     """What makes a change worth printing, which the ticking of a deadline does not."""
     view = standing.view
     summaries = [each["now"]["summary"] for each in standing.conditions]
@@ -141,7 +141,7 @@ def _table(reading: _Reading, show_closed: bool) -> str:
     return "\n".join(lines)
 
 
-def _rows(tasks: list[Standing]) -> list[str]:
+def _rows(tasks: list[TaskStatus]) -> list[str]:
     """By hand, since a table library takes half a second over a thousand rows."""
     width = columns()
     id_width = min(max((cells(each.view["task_id"]) for each in tasks), default=0), width // 4)

@@ -1,20 +1,20 @@
-"""Takes in what the chair has said since the last pass: by command, or by editing a handoff."""
+"""Takes in what the chair has said since the last pass, and hands each decision to the `chair.py` of its rule."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from anu_watcher.decide.conditions import Conditions
+from anu_watcher.decide.conditions import Conditions, dismissing
 from anu_watcher.decide.context import Context
 from anu_watcher.decide.outcome import Note, Outcome
-from anu_watcher.decide.state import ChainState, Dismissal
+from anu_watcher.decide.state import ChainState
 from anu_watcher.model.decision import Action, Decision
-from anu_watcher.model.reason import Reason
 from anu_watcher.model.status import Condition
-from anu_watcher.model.verdict import Kind, Topic, Verdict
+from anu_watcher.model.verdict import Topic
 from anu_watcher.rules.authorization import amendments
-from anu_watcher.rules.authorization.rounds import APPROVAL, STANDING, Rejection, Round
-from anu_watcher.rules.findings.state import Case
-from anu_watcher.rules.readiness.state import Repair
+from anu_watcher.rules.authorization import chair as rounds_rule
+from anu_watcher.rules.findings import chair as findings_rule
+from anu_watcher.rules.head import chair as head_rule
+from anu_watcher.rules.readiness import agent_notes
+from anu_watcher.rules.readiness import chair as readiness_rule
 
 
 def hear_chair(context: Context) -> Outcome | None:
@@ -28,20 +28,21 @@ def hear_chair(context: Context) -> Outcome | None:
     state = replace(state, rulings=(*state.rulings, *rulings))
 
     conditions = Conditions(context, state, context.stored.view["pr_head_sha"])
-    for decision in filter(_answers_the_agent, decisions):
-        conditions.announce(_answer(decision))
-    if any(decision.action == Action.RESEND or _answers_the_agent(decision) for decision in decisions):
+    answers = list(filter(None, map(agent_notes.answer, decisions)))
+    for answer in answers:
+        conditions.announce(answer)
+    actions = {decision.action for decision in decisions}
+    if answers or Action.RESEND in actions:
         conditions.tell_agent_again()
     has_lapsed = False
     if context.chain.readable:
         state = _amended(state, context, conditions)
-        has_lapsed = bool(state.rounds.current and not context.allowance(state.rounds).open_round)
-    if has_lapsed:
-        state = replace(state, rounds=replace(state.rounds, current=None))
+        rounds = rounds_rule.without_lapsed_round(context.allowance(state.rounds))
+        has_lapsed = rounds != state.rounds
+        state = replace(state, rounds=rounds)
     if not decisions and state == context.state:
         return None
 
-    actions = {decision.action for decision in decisions}
     # An order that is still undelivered when its authorization ends must never arrive.
     withdraws_orders = has_lapsed or Action.REVOKE in actions
     if withdraws_orders and context.stored.has_undelivered_orders:
@@ -61,105 +62,66 @@ def _sentence(decision: Decision) -> str:
 
 def _decided(state: ChainState, decision: Decision, context: Context) -> ChainState:
     seen = decision.evidence
-    if seen and seen["topic"] == Topic.ASKS:
-        state = _ask_settled(state, seen, is_granted=decision.action == Action.APPROVE, context=context)
-    elif decision.action == Action.AUTHORIZE:
-        revoked = tuple(name for name in state.rounds.revoked if name != decision.subject)
-        terms = replace(state.terms, granted=(*state.terms.granted, decision.subject))
-        state = replace(state, terms=terms, rounds=replace(state.rounds, revoked=revoked))
-    elif decision.action == Action.REVOKE:
-        state = _revoked(state, context)
-    elif decision.action == Action.APPROVE_HEAD:
-        approved = state.head.approved_heads | {decision.subject: decision.by}
-        state = replace(state, head=replace(state.head, approved_heads=approved))
-    elif decision.action == Action.REJECT:
-        state = replace(state, rounds=replace(state.rounds, rejected=Rejection(decision.subject, decision.note)))
-    elif seen and decision.action == Action.APPROVE:
-        state = _approved(state, seen)
-    elif seen and decision.action == Action.DISMISS:
-        state = _dismissed(state, seen)
-    return _without_asks_about(state, seen) if seen else state
+    if seen:
+        state = replace(state, readiness=readiness_rule.settle_asks(state.readiness, seen))
+    match decision.action:
+        case Action.AUTHORIZE:
+            rounds, terms = rounds_rule.authorize(state.rounds, state.terms, decision.subject)
+            return replace(state, rounds=rounds, terms=terms)
+        case Action.REVOKE:
+            return _revoked(state, context)
+        case Action.APPROVE_HEAD:
+            return replace(state, head=head_rule.approve(state.head, decision.subject, decision.by))
+        case Action.REJECT if seen and seen["topic"] == Topic.HEAD:
+            return replace(state, rounds=head_rule.reject(state.rounds, decision.subject, decision.note))
+        case Action.APPROVE if seen:
+            return _approved(state, seen, context)
+        case Action.DISMISS if seen:
+            return _dismissed(state, seen)
+    return state
 
 
 def _revoked(state: ChainState, context: Context) -> ChainState:
-    # A handoff that is broken just now still had authorizations.
-    names = {STANDING, *state.terms.authorization_ids, *(grant.id for grant in context.chain.authorizations)}
-    revoked = tuple(sorted({*state.rounds.revoked, *names}))
-    rounds = replace(state.rounds, revoked=revoked, current=None, paid_heads=(), ordered=())
-    state = replace(state, rounds=rounds, readiness=replace(state.readiness, repairs={}))
-    unanswered = (key for key, case in state.findings.cases.items() if not (case.addressed or case.is_over))
-    return _with_cases(state, unanswered, Case.withdrawn)
+    in_handoffs = (grant.id for grant in context.chain.authorizations)
+    return replace(
+        state,
+        rounds=rounds_rule.revoke(state.rounds, state.terms, in_handoffs),
+        findings=findings_rule.revoke(state.findings),
+        readiness=readiness_rule.revoke(state.readiness),
+    )
 
 
-def _approved(state: ChainState, seen: Condition) -> ChainState:
+def _approved(state: ChainState, seen: Condition, context: Context) -> ChainState:
     """Orders the fix of whatever the condition names. Where there is nothing to fix, it accepts it as it is."""
     accepted = state.head.accepted
-    topic = seen["topic"]
-    if topic == Topic.FINDINGS:
-        return _with_cases(state, [seen["subject"]], lambda case: case.with_approval(seen["parts"], accepted))
-    if topic == Topic.FIXED:
-        return _with_cases(state, seen["parts"], lambda case: case.with_approval((), accepted))
-    if topic == Topic.REPAIRS:
-        repairs = state.readiness.repairs | {seen["now"]["kind"]: Repair(seen["subject"], approved=True)}
-        return replace(state, readiness=replace(state.readiness, repairs=repairs))
+    match seen["topic"]:
+        case Topic.FINDINGS:
+            findings = findings_rule.approve(state.findings, [seen["subject"]], seen["parts"], accepted)
+            return replace(state, findings=findings)
+        case Topic.FIXED:
+            return replace(state, findings=findings_rule.approve(state.findings, seen["parts"], (), accepted))
+        case Topic.REPAIRS:
+            readiness = readiness_rule.approve_repair(state.readiness, seen["now"]["kind"], seen["subject"])
+            return replace(state, readiness=readiness)
+        case Topic.ASKS:
+            return replace(state, rounds=rounds_rule.grant_room(context.allowance(state.rounds), accepted))
     if threads := seen["now"]["details"].get("threads"):
-        forwarded = state.findings.forwarded | {thread["finding_id"]: thread["version"] for thread in threads}
-        return replace(state, findings=replace(state.findings, forwarded=forwarded))
+        versions = {thread["finding_id"]: thread["version"] for thread in threads}
+        return replace(state, findings=findings_rule.forward(state.findings, versions))
     return _dismissed(state, seen)
 
 
 def _dismissed(state: ChainState, seen: Condition) -> ChainState:
-    topic = seen["topic"]
-    if topic in (Topic.FINDINGS, Topic.FIXED):
-        keys = seen["parts"] if topic == Topic.FIXED else [seen["subject"]]
-        return _with_cases(state, keys, Case.with_dismissal)
-    if topic == Topic.SILENCE:
-        excused = tuple(dict.fromkeys((*state.readiness.excused, *seen["parts"])))
-        state = replace(state, readiness=replace(state.readiness, excused=excused))
-    earlier = state.dismissed.get(seen["key"], Dismissal())
-    head = seen["now"]["head_sha"] if topic == Topic.HEAD else None
-    return replace(state, dismissed=state.dismissed | {seen["key"]: Dismissal((*earlier.parts, *seen["parts"]), head)})
-
-
-def _with_cases(state: ChainState, keys: Iterable[str], change: Callable[[Case], Case]) -> ChainState:
-    cases = state.findings.cases
-    changed = {key: change(cases[key]) for key in keys if key in cases}
-    return replace(state, findings=replace(state.findings, cases=cases | changed))
-
-
-def _ask_settled(state: ChainState, seen: Condition, is_granted: bool, context: Context) -> ChainState:
-    """Granting a request lifts the limit on lines and files for the agent's next accepted push."""
-    asks = tuple(ask for ask in state.readiness.asks if ask.id != seen["subject"])
-    state = replace(state, readiness=replace(state.readiness, asks=asks))
-    accepted = state.head.accepted
-    if not is_granted or not accepted:
-        return state
-    allowance = context.allowance(state.rounds)
-    rounds = state.rounds
-    current = allowance.round_for_push(accepted) or Round(APPROVAL, accepted, allowance.lines_per_item)
-    if not allowance.open_round:
-        rounds = rounds.spending(current)
-    return replace(state, rounds=replace(rounds, current=replace(current, widened=True, refused=None)))
-
-
-def _without_asks_about(state: ChainState, seen: Condition) -> ChainState:
-    """A decision on a condition also answers the agent's question about it."""
-    asks = tuple(ask for ask in state.readiness.asks if ask.about != seen["key"])
-    return replace(state, readiness=replace(state.readiness, asks=asks))
-
-
-def _answers_the_agent(decision: Decision) -> bool:
-    return bool(decision.evidence and decision.evidence["topic"] == Topic.ASKS and decision.action != Action.DISMISS)
-
-
-def _answer(decision: Decision) -> Verdict:
-    if decision.action == Action.APPROVE:
-        summary = "the chair grants the request"
-        reason = Reason("granted", "the next push may change more lines and other files, and is still judged")
-    else:
-        summary = "the chair declines the request"
-        reason = Reason("declined", "the order stands as it is")
-    return Verdict(Kind.CHAIR_ANSWERED, summary, ("agent",), reasons=(reason,), details={"note": decision.note})
+    match seen["topic"]:
+        case Topic.FINDINGS:
+            return replace(state, findings=findings_rule.dismiss(state.findings, [seen["subject"]]))
+        case Topic.FIXED:
+            return replace(state, findings=findings_rule.dismiss(state.findings, seen["parts"]))
+        case Topic.ASKS:
+            return state
+        case Topic.SILENCE:
+            state = replace(state, readiness=readiness_rule.excuse(state.readiness, seen["parts"]))
+    return dismissing(state, seen)
 
 
 def _amended(state: ChainState, context: Context, conditions: Conditions) -> ChainState:
@@ -167,10 +129,6 @@ def _amended(state: ChainState, context: Context, conditions: Conditions) -> Cha
     rulings = list(changes.follow_ups)
     for task, reasons in changes.amendments.items():
         conditions.announce(amendments.amended(reasons), task)
-        rulings += (f"amendment: {reason.detail}" for reason in reasons)
-    rounds = state.rounds
-    is_fresh = changes.terms.authorization_ids - state.terms.authorization_ids - rounds.used.keys()
-    if state.terms.by_task and is_fresh and rounds.current and rounds.current.answered:
-        # The chair gave a new allowance, not more of the spent one.
-        rounds = replace(rounds, current=None, sent_back=None)
+        rulings += map(amendments.ruling, reasons)
+    rounds = rounds_rule.after_amendment(state.rounds, state.terms, changes.terms)
     return replace(state, terms=changes.terms, rounds=rounds, rulings=(*state.rulings, *rulings))

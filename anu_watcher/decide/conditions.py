@@ -26,6 +26,13 @@ def _prefix(topic: Topic, task: str) -> str:
     return f"{topic} {task if topic in PER_TASK else ''} "
 
 
+def dismissing(state: ChainState, seen: Condition) -> ChainState:
+    earlier = state.dismissed.get(seen["key"], Dismissal())
+    head = seen["now"]["head_sha"] if seen["topic"] == Topic.HEAD else None
+    dismissal = Dismissal((*earlier.parts, *seen["parts"]), head)
+    return replace(state, dismissed=state.dismissed | {seen["key"]: dismissal})
+
+
 def is_still_dismissed(verdict: Verdict, dismissal: Dismissal) -> bool:
     """A dismissal covers only what the chair saw. A new path, or a new push, asks again."""
     if dismissal.head is not None and dismissal.head != verdict.head:

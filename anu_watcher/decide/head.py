@@ -28,8 +28,8 @@ def move_head(facts: HeadFacts, context: Context) -> Outcome | None:
         return _restore(context)
     intent = Intent(context.leader, timestamp(context.now), advance)
     outcome = _take([intent], context, facts.pull.head if facts.pull else None)
-    if facts.pull and not outcome.state.head.base_branch:
-        head = replace(outcome.state.head, base_branch=facts.pull.base_branch)
+    if facts.pull:
+        head = outcome.state.head.with_base(facts.pull.base_branch)
         outcome = replace(outcome, state=replace(outcome.state, head=head))
     if advance.authority.is_ours:
         return replace(outcome, handoff_write=HandoffWrite.REQUIRED, intent=intent)
@@ -69,23 +69,15 @@ def _take(intents: Sequence[Intent], context: Context, pr_head: str | None) -> O
 def _amended(state: ChainState, advance: Advance, conditions: Conditions) -> ChainState:
     reason = amendments.amendment("head_sha", state.head.accepted, advance.to)
     conditions.announce(amendments.amended([reason]))
-    return replace(state, rulings=(*state.rulings, f"amendment: {reason.detail}"))
+    return replace(state, rulings=(*state.rulings, amendments.ruling(reason)))
 
 
 def _restore(context: Context) -> Outcome | None:
-    """A follow-up, or an old copy of a handoff, lacks the accepted head. Putting it there costs nothing."""
+    """Puts the accepted head into a handoff that lacks it."""
     accepted = context.state.head.accepted
     handoff = context.chain.leader.handoff
-    if not accepted or not handoff or not handoff_lags(handoff.head_sha, context):
+    if not accepted or not handoff or not context.state.head.is_ahead_of(handoff.head_sha):
         return None
     note = Note("head_restored", f"the handoff's head_sha was brought up to {accepted[:8]}")
     conditions = Conditions(context, context.state, context.stored.view["pr_head_sha"])
     return conditions.outcome(context.state, notes=[note], handoff_write=HandoffWrite.REQUIRED)
-
-
-def handoff_lags(written: str | None, context: Context) -> bool:
-    """Whether a handoff's `head_sha` is missing, or is a head that has been left behind."""
-    head = context.state.head
-    if not written:
-        return True
-    return not (head.accepted or "").startswith(written) and head.has_accepted(written)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from anu_watcher.model.pull import Pull, Target
-from anu_watcher.model.unknown import Unknown
+from anu_watcher.model.unknown import Unknown, known
 from anu_watcher.rules.findings.facts import FindingsFacts
 from anu_watcher.rules.findings.whole_diff import DiffFacts
 from anu_watcher.rules.head.facts import HeadFacts
@@ -30,6 +30,11 @@ class Snapshot:
     head: HeadFacts | Unknown = field(default_factory=HeadFacts)
     locations: Mapping[str, LocationFacts | Unknown] = field(default_factory=dict)  # by task
     agent: AgentFacts | Unknown = field(default_factory=AgentFacts)
+
+    @property
+    def known_pull(self) -> Pull | None:
+        """Open or closed."""
+        return self.pull.pull if isinstance(self.pull, OpenPull) else known(self.pull)
 
     @property
     def secrets(self) -> frozenset[str]:

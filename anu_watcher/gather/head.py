@@ -4,14 +4,15 @@ from contextlib import suppress
 from dataclasses import replace
 
 from anu_watcher.decide.context import Context
-from anu_watcher.gather.findings import posted_findings
 from anu_watcher.gather.push import PushReader
 from anu_watcher.gather.world import World
 from anu_watcher.model.errors import InputError, Unavailable
 from anu_watcher.model.handoff import newest_value
 from anu_watcher.model.pull import Pull, Target
 from anu_watcher.model.reason import Reason
+from anu_watcher.rules.findings.posted import posted_findings
 from anu_watcher.rules.findings.whole_diff import strays
+from anu_watcher.rules.head.bases import Bases
 from anu_watcher.rules.head.facts import ChairsHead, HeadFacts, Lineage, Push
 from anu_watcher.sources import history
 from anu_watcher.sources.artifacts import find_artifacts
@@ -112,9 +113,8 @@ def _push(world: World, context: Context, target: Target, pull: Pull, accepted: 
     allowance = context.allowance(context.state.rounds)
     reader = PushReader(mirror, world.classifier.judge, context.hygiene, pull.base, context.kept_artifacts)
     push = reader.read(accepted, pull.head, allowance, context.state.head.fork_point)
-    if push.merges_base and is_retargeted(context, target, pull, mirror):
-        detail = f"it merges {pull.base_branch}, which was not the PR's base when it was pinned"
-        return replace(push, unjudgeable=Reason("retargeted", detail))
+    if push.merges_base and (objection := read_bases(context, target, pull, mirror).objection_to_merging):
+        return replace(push, unjudgeable=objection)
     if push.has_own_change and allowance.pushers_of(allowance.round_for_push(accepted)) is not None:
         pushers = world.remotes.forge(target).pushers(target, pull, accepted)
         push = replace(push, pushers=None if pushers is None else frozenset(pushers))
@@ -136,16 +136,15 @@ def _from_unfetched_head(context: Context, pull: Pull, accepted: str) -> Push:
     return Push(pull.head, Lineage.REWRITTEN, Reason("rewritten", f"the remote no longer has {accepted[:8]}"))
 
 
-def is_retargeted(context: Context, target: Target, pull: Pull, mirror: Mirror) -> bool:
-    """An agent can point the PR at a branch of its own, and then "merge the base"."""
-    known = (context.state.head.base_branch or pull.base_branch, target.base_branch)
-    return pull.base_branch not in known and pull.base_branch != mirror.default_branch()
+def read_bases(context: Context, target: Target, pull: Pull, mirror: Mirror) -> Bases:
+    bases = Bases(pull.base_branch, context.state.head.base_branch, target.base_branch)
+    return replace(bases, default=mirror.default_branch()) if bases.is_retargeted else bases
 
 
 def _finished_findings(context: Context, pull: Pull) -> frozenset[str]:
     with_waivers = {finding.key for finding in context.state.rounds.ordered if finding.waivers}
     if not with_waivers:
         return frozenset()
-    posted = posted_findings(context, pull).values()
+    posted = posted_findings(pull, context.chain.tasks, context.state.findings).values()
     still_open = {finding.key for finding in posted if not finding.resolved}
     return frozenset(with_waivers - still_open)

@@ -4,11 +4,11 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from anu_watcher.decide.assessment import Assessment
 from anu_watcher.decide.conditions import Conditions
 from anu_watcher.decide.context import Context
 from anu_watcher.decide.open_pull import judge_diff, judge_head
 from anu_watcher.decide.state import ChainState, Dismissal, Stored
-from anu_watcher.decide.waiting import Standing
 from anu_watcher.gather.diff import gather_diff
 from anu_watcher.gather.push import PushReader
 from anu_watcher.model.chain import Chain, Task
@@ -47,11 +47,11 @@ def rehearse_push(
     context = replace(context, secrets=frozenset(leak.value for leak in diff.leaks))
     conditions = Conditions(context, state, push.head)
 
-    standing = Standing(state, {})
+    so_far = Assessment(state, {})
     if push.accepted and push.accepted != push.head:
         reader = PushReader(git, load_judge(config.findings), context.hygiene, push.base, context.kept_artifacts)
         pushed = reader.read(push.accepted, push.head, context.allowance(state.rounds))
         facts = HeadFacts(Pull("open", push.head, push.base), push=replace(pushed, pushers=frozenset()))
-        standing = judge_head(facts, standing, context, conditions)
-    judge_diff(diff, standing, context, conditions)
+        so_far = judge_head(facts, so_far, context, conditions)
+    judge_diff(diff, so_far, context, conditions)
     return [condition["now"] for condition in conditions.open()]

@@ -5,12 +5,12 @@ from contextlib import suppress
 
 from anu_watcher.decide.callbacks import newest_callbacks
 from anu_watcher.decide.context import Context
-from anu_watcher.gather.findings import posted_findings
-from anu_watcher.gather.head import is_retargeted
+from anu_watcher.gather.head import read_bases
 from anu_watcher.gather.world import World
 from anu_watcher.model.callback import Received
 from anu_watcher.model.chain import chain_key
 from anu_watcher.model.pull import Pull, Review, Target
+from anu_watcher.rules.findings.posted import posted_findings
 from anu_watcher.rules.findings.state import task_of
 from anu_watcher.rules.head.state import Step
 from anu_watcher.rules.readiness import reviews
@@ -36,7 +36,8 @@ def gather_file_reviews(context: Context, pull: Pull) -> FileReviews:
             continue
         if task.place and file.written_at < pushed_by[pull.head]:
             pushed_by[pull.head] = min(pushed_by[pull.head], activity.pushed_by(task.place, pull.head) or context.now)
-        news = posted_findings(context, pull).keys() - context.state.findings.cases.keys()
+        findings = context.state.findings
+        news = posted_findings(pull, [task], findings).keys() - findings.cases.keys()
         has_news = any(task_of(key) == task.id for key in news)
         by_task[task.id] = reviews.review_in_file(file, old, has_news, pushed_by)
     return FileReviews(by_task, pushed_by)
@@ -60,7 +61,8 @@ def gather_readiness(world: World, context: Context, target: Target, pull: Pull,
 def _meant_base(context: Context, target: Target, pull: Pull, mirror: Mirror) -> str | None:
     if pull.merges_into not in (None, pull.base_branch):
         return pull.base_branch
-    return context.state.head.base_branch if is_retargeted(context, target, pull, mirror) else None
+    bases = read_bases(context, target, pull, mirror)
+    return bases.pinned if bases.is_retargeted else None
 
 
 def _coverage(verdicts: Sequence[Review], steps: Sequence[Step], mirror: Mirror, pull: Pull) -> Iterator[Coverage]:
@@ -68,19 +70,11 @@ def _coverage(verdicts: Sequence[Review], steps: Sequence[Step], mirror: Mirror,
     for review in verdicts:
         commits_by_reviewer.setdefault(review.reviewer, []).append(review.commit)
     for reviewer, commits in commits_by_reviewer.items():
-        found = _at_accepted_head(reviewer, commits, steps)
+        found = reviews.at_accepted_head(reviewer, commits, steps)
         if steps and steps[-1].new == pull.head and (not found or found.fixes_after):
             found = _between_polls(reviewer, commits, steps, mirror, pull.base) or found
         if found:
             yield found
-
-
-def _at_accepted_head(reviewer: str, commits: list[str], steps: Sequence[Step]) -> Coverage | None:
-    prefixes = tuple(commits)
-    for index in reversed(range(len(steps))):
-        if steps[index].new.startswith(prefixes):
-            return Coverage(reviewer, steps[index].new, reviews.count_fixes(steps[index + 1 :]))
-    return None
 
 
 def _between_polls(
@@ -88,7 +82,7 @@ def _between_polls(
 ) -> Coverage | None:
     """A review of a push that no poll saw lies inside a step. None if a newer one is of an accepted head."""
     for commit in reversed(commits[-_REVIEWS_TRIED:]):
-        if _at_accepted_head(reviewer, [commit], steps):
+        if reviews.at_accepted_head(reviewer, [commit], steps):
             return None
         full = mirror.commit(commit)
         index = len(steps)

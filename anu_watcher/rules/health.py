@@ -4,10 +4,12 @@ Each reaches the chair once, however many tasks it touches. A source gets a few 
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from anu_watcher.model.errors import InputError, TooLarge, Unavailable
 from anu_watcher.model.reason import Reason
+from anu_watcher.model.status import Condition
+from anu_watcher.model.text import timestamp
 from anu_watcher.model.verdict import Kind, Verdict
 
 _OUTAGE_POLLS = 6
@@ -26,18 +28,20 @@ class HealthFacts:
 @dataclass(frozen=True)
 class Outage:
     verdicts: list[Verdict]
+    since: float
     deadline: float
     retry_at: float
 
 
-def outage(failures: Sequence[Unavailable], facts: HealthFacts, since: float, poll: float, now: float) -> Outage:
+def outage(failures: Sequence[Unavailable], facts: HealthFacts, began: float | None, poll: float, now: float) -> Outage:
+    since = min(began or now, now)  # a clock that was set back restarts it
     deadline = since + min(_OUTAGE_POLLS * poll, _OUTAGE_SECONDS)
     retry_at = now + min(max(poll, (now - since) / 4), _LONGEST_RETRY)
     if now < deadline:
         retry_at = min(retry_at, deadline)
     lasting = (failure for failure in failures if deadline <= now or isinstance(failure, TooLarge))
     verdicts = [unavailable(failure) for failure in lasting if failure.source not in facts.sources_reported]
-    return Outage(verdicts, deadline, retry_at)
+    return Outage(verdicts, since, deadline, retry_at)
 
 
 def invalid(problem: InputError, facts: HealthFacts) -> Verdict:
@@ -53,6 +57,14 @@ def invalid(problem: InputError, facts: HealthFacts) -> Verdict:
         subject=problem.file,
         parts=(problem.field,),
     )
+
+
+def still_invalid(verdict: Verdict, known: Condition, patience: float, now: float) -> Verdict:
+    """A file whose alert another one's stood in for gets its own if it is still broken long after that is mended."""
+    if known["told"]:
+        return replace(verdict, to=("chair",))
+    is_overdue = known["marker"]["created_at"] < timestamp(now - patience)
+    return verdict if is_overdue else replace(verdict, to=())
 
 
 def unavailable(failure: Unavailable) -> Verdict:

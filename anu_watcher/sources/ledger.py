@@ -8,7 +8,7 @@ from anu_watcher.model.config import Folders
 from anu_watcher.model.errors import InputError
 from anu_watcher.model.handoff import Authorization
 from anu_watcher.model.validation import validate
-from anu_watcher.rules.authorization.rounds import STANDING, Rounds
+from anu_watcher.rules.authorization.rounds import DEFAULT_ROUNDS, Rounds
 from anu_watcher.system.files import MIB, parse_json, read_file
 
 
@@ -37,5 +37,5 @@ def read_ledger(folders: Folders, task_ids: Sequence[str], grants: Sequence[Auth
         except FileNotFoundError:
             continue
         except InputError:
-            return Ledger(Rounds(revoked=(STANDING, *(grant.id for grant in grants))))
+            return Ledger(Rounds(revoked=(DEFAULT_ROUNDS, *(grant.id for grant in grants))))
     return ledger

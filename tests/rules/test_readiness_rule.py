@@ -22,6 +22,7 @@ PULL = Pull("open", HEAD, base_branch="main", checks=Checks(passed=1))
 FACTS = ReadinessFacts(coverage=(Coverage("bot", HEAD),))
 READY = Evidence(PULL, HEAD, FACTS)
 AFTER_A_FIX = replace(READY, facts=ReadinessFacts(coverage=(Coverage("bot", "c" * 40, fixes_after=1),)))
+THREAD = Finding("t", "t", "thread", "ann", "a.py", "")
 RED = replace(PULL, checks=Checks(passed=1, failed=(FailedCheck("tests"),)))
 
 
@@ -46,7 +47,7 @@ LACKS = {
     "a reviewer that we ask": ("reviewed", with_pull(AFTER_A_FIX, askable_reviewers=("bot",))),
     "a second reviewer at work": ("reviewed", with_pull(awaited_reviewers=("other",))),
     "findings still to be listed": ("reviewed", replace(READY, review_is_arriving=True)),
-    "a person's thread": ("fixed", replace(READY, open_threads=[Finding("t", "t", "thread", "ann", "a.py", "")])),
+    "a person's thread": ("fixed", with_pull(other_threads=[THREAD])),
     "a second opinion": ("fixed", replace(READY, opinion_is_due=True)),
     "findings unread": ("fixed", replace(READY, unknown=[Topic.FINDINGS])),
     "a failed task": ("delivered", replace(READY, has_failed=True)),
@@ -145,7 +146,9 @@ def test_who_is_late(awaited, now, late):
 def ordered(earlier=None, pull=RED, grants=None):
     grants = [Authorization(id="g", max_rounds=2)] if grants is None else grants
     allowance = Allowance(grants, 0, 40, earlier.rounds if earlier else Rounds(), now=0)
-    return repairs.order(repairs.needed(pull, (), ReadySettings()), earlier.repairs if earlier else {}, allowance, ())
+    return repairs.order(
+        repairs.needed(pull, HEAD, (), ReadySettings()), earlier.repairs if earlier else {}, allowance, ()
+    )
 
 
 def test_a_repair_uses_one_round_however_long_it_stays_open():

@@ -6,4 +6,7 @@
 - Approving a finding gives a *waiver* for each concern that the chair saw, on that file, until the finding is over
   (`waivers.py`). What could not be read, and a secret's value, are never waived.
 - Whoever can write a handoff has the chair's power, so each change of its terms leaves a trace (`amendments.py`).
+
+`chair.py` is what `authorize`, `revoke` and granting a request do. `hints.py` names a setting that would have spared
+the chair a question.
 """

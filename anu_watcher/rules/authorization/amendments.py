@@ -86,3 +86,8 @@ def amended(reasons: Sequence[Reason]) -> Verdict:
     changed = list(dict.fromkeys(reason.code for reason in reasons))
     summary = f"the handoff's {', '.join(changed)} changed"
     return Verdict(Kind.HANDOFF_AMENDED, summary, reasons=tuple(reasons), details={"changed": changed})
+
+
+def ruling(amendment: Reason) -> str:
+    """For the ready message."""
+    return f"amendment: {amendment.detail}"

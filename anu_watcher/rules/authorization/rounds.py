@@ -8,7 +8,7 @@ from anu_watcher.model.fix import Spot
 from anu_watcher.model.handoff import Authorization
 from anu_watcher.rules.authorization.waivers import Waiver
 
-STANDING = "default_rounds"  # the id of the authorization that the config gives every task
+DEFAULT_ROUNDS = "default_rounds"  # the id of the authorization that the config gives every task
 APPROVAL = "approval"  # covers an order that the chair gave by command, when nothing else does
 _PAID_HEADS_KEPT = 50
 
@@ -47,8 +47,8 @@ class Rounds:
     current: Round | None = None
     paid_heads: tuple[str, ...] = ()  # a further order about one of these shares the current round
     ordered: tuple[OrderedFinding, ...] = ()
-    sent_back: str | None = None  # the refused head that the agent got to mend in this round
-    rejected: Rejection | None = None
+    sent_back: str | None = None  # once a push is refused in this round: the only head that the agent may still mend
+    rejected: Rejection | None = None  # by the chair
 
     def spending(self, new: Round) -> "Rounds":
         used = self.used | {new.authorization: self.used.get(new.authorization, 0) + 1}
@@ -95,7 +95,7 @@ class Allowance:
         """Neither revoked nor expired, with or without rounds left."""
         grants = list(self.granted)
         if self.default_rounds:
-            grants.append(Authorization(id=STANDING, max_rounds=self.default_rounds))
+            grants.append(Authorization(id=DEFAULT_ROUNDS, max_rounds=self.default_rounds))
         return {grant.id: grant for grant in grants if self._is_live(grant)}
 
     def _is_live(self, grant: Authorization) -> bool:

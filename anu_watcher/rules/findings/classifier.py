@@ -4,7 +4,7 @@ A finding is the chair's when its badge, its words or the code that it proposes 
 Reading a comment only predicts its fix. Rule 2 puts the fix that is really pushed before the same judge.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from anu_watcher.model.finding import Finding, Reading
@@ -56,6 +56,15 @@ def examine(
     else:
         if_new = _credentials_named(path, reading.prose) | code.if_new
     return Judgement(reasons + code.reasons, if_new)
+
+
+def without_known_secrets(finding: Finding, known: Collection[str]) -> tuple[Finding, list[Reason]]:
+    """The finding to examine, and a reason if it quotes a value that was found in the PR."""
+    if not any(value in finding.body for value in known):
+        return finding, []
+    detail = f"{Tier.BLOCKING}: the comment quotes a secret that is in the PR"
+    reason = Reason(Code.CREDENTIAL, detail, finding.path, "quoted_secret", Tier.BLOCKING)
+    return replace(finding, body=secrets.mask(finding.body, known)), [reason]
 
 
 def _masked(reading: Reading, found: dict[str, str]) -> Reading:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from anu_watcher.model.finding import Finding
 from anu_watcher.model.fix import Spot
 from anu_watcher.model.reason import Code, Reason
-from anu_watcher.model.verdict import Verdict
+from anu_watcher.model.status import Condition, is_with_agent
+from anu_watcher.model.verdict import Topic, Verdict
 from anu_watcher.rules.authorization.rounds import Allowance, Demand, OrderedFinding, Rounds
 from anu_watcher.rules.authorization.waivers import Waiver
 from anu_watcher.rules.findings import verdicts
@@ -61,6 +62,16 @@ def decide(
         unfixed=[case.finding for case in found.over if _rests_on_agents_word(case)],
         unvetted=found.unvetted,
     )
+
+
+def not_fixed(unfixed: Sequence[Finding], is_at_baseline: bool, still_open: Sequence[Condition]) -> list[Verdict]:
+    """The chair is not asked while the fix may yet come: with a push that is being judged, or the rest of an order."""
+    is_asked = any(condition["topic"] == Topic.FIXED for condition in still_open)
+    is_settled = is_at_baseline and not any(map(is_with_agent, still_open))
+    grave = [finding for finding in unfixed if finding.severity == "high"]
+    if grave and (is_asked or is_settled):
+        return [verdicts.not_fixed(grave)]
+    return []
 
 
 def _unsettled(cases: Collection[Case], chairs: Collection[str]) -> list[Case]:

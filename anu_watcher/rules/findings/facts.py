@@ -18,6 +18,14 @@ class Classification:
 
 
 @dataclass(frozen=True)
+class Touch:
+    """The agent's accepted pushes have changed a finding's file, since the finding or its approval."""
+
+    at_its_lines: bool
+    resolves_conflict: bool = False
+
+
+@dataclass(frozen=True)
 class FindingsFacts:
     """Findings are known by their keys."""
 
@@ -26,7 +34,6 @@ class FindingsFacts:
     unlisted: frozenset[str] = frozenset()  # their file is missing, which is no reviewer's word on them
     classified: Mapping[str, Classification] = field(default_factory=dict)  # those that are new or edited
     path_reasons: Mapping[str, tuple[Reason, ...]] = field(default_factory=dict)
-    file_touched: frozenset[str] = frozenset()  # by an accepted push since the finding, or since its approval
-    lines_touched: frozenset[str] = frozenset()
+    touched: Mapping[str, Touch] = field(default_factory=dict)
     reverted: frozenset[str] = frozenset()  # their files were touched, and are again as they were
     opinions: Mapping[str, tuple[Reason, ...]] | None = None  # those that have come; None if none is asked for

@@ -1,8 +1,9 @@
 """What Rule 1 remembers: each finding's history."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
+from anu_watcher.model.chain import Task
 from anu_watcher.model.change import Leak
 from anu_watcher.model.finding import Finding
 from anu_watcher.model.reason import Code, Reason
@@ -24,9 +25,7 @@ class Case:
     replies_version: str = ""
     vetted: bool = False  # by the second opinion
     approved: tuple[str, ...] | None = None  # the labels of the waivers that the chair gave
-    counts_from: str | None = (
-        None  # the accepted head at its approval, or at its fix's refusal; only later pushes answer it
-    )
+    counts_from: str | None = None  # the accepted head at its approval, or at its fix's refusal
     dismissed: bool = False
     ordered_under: str | None = None  # an authorization
     was_ordered: bool = False
@@ -59,13 +58,21 @@ class Case:
             return self.addressed
         return finding.resolved and is_answered
 
+    @property
+    def awaits_a_push(self) -> bool:
+        if self.addressed or self.dismissed:
+            return False
+        return not (self.file_touched and self.finding.resolved and not self.reasons)
+
+    @property
+    def must_stay_fixed(self) -> bool:
+        """Whether it opens again if a later push takes its fix back."""
+        return self.is_grave and self.file_touched and not self.dismissed
+
     def with_approval(self, labels: Collection[str], accepted: str | None) -> "Case":
         approved = tuple(sorted({*(self.approved or ()), *labels}))
         reopened = replace(self.withdrawn(), file_touched=False, addressed=False)
         return replace(reopened, approved=approved, counts_from=accepted)
-
-    def with_dismissal(self) -> "Case":
-        return replace(self, dismissed=True)
 
     def withdrawn(self) -> "Case":
         """Neither ordered nor approved."""
@@ -117,8 +124,9 @@ def with_refused_fix(cases: dict[str, Case], paths: Collection[str], accepted: s
     }
 
 
-def put_away(state: FindingsState, earlier_files: Mapping[str, str]) -> FindingsState:
-    """Forgets the files of a chain's earlier tasks, given by version, in which every finding was simply fixed."""
+def put_away(state: FindingsState, earlier_tasks: Iterable[Task]) -> FindingsState:
+    """Forgets the files of a chain's earlier tasks in which every finding was simply fixed."""
+    earlier_files = {task.id: task.findings_file.version for task in earlier_tasks if task.findings_file}
     for task, version in earlier_files.items():
         if state.put_away.get(task) == version:
             continue
@@ -195,8 +203,9 @@ def _as_posted(case: Case, posted: Finding | None, known: Collection[str]) -> Ca
 
 def _with_evidence(case: Case, facts: FindingsFacts) -> Case:
     key = case.finding.key
-    if key in facts.file_touched:
-        case = replace(case, file_touched=True, addressed=case.addressed or key in facts.lines_touched)
+    touch = facts.touched.get(key)
+    if touch and (touch.at_its_lines or not touch.resolves_conflict):  # a conflict elsewhere in the file is no fix
+        case = replace(case, file_touched=True, addressed=case.addressed or touch.at_its_lines)
     if key in facts.reverted:
         case = replace(case, file_touched=False, addressed=False)
     if facts.opinions and key in facts.opinions and not case.vetted:

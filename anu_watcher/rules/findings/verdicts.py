@@ -9,7 +9,7 @@ from anu_watcher.model.pull import UnreadReview
 from anu_watcher.model.reason import Code, Reason
 from anu_watcher.model.text import count, excerpt
 from anu_watcher.model.verdict import Kind, Verdict
-from anu_watcher.rules.authorization import standing
+from anu_watcher.rules.authorization import hints
 from anu_watcher.rules.authorization.waivers import Waiver
 from anu_watcher.rules.findings.state import Case
 
@@ -40,7 +40,7 @@ def for_chair(case: Case, reasons: Sequence[Reason]) -> Verdict:
         f"the finding on {place_of(case.finding)} needs the chair",
         to=("chair",),
         reasons=tuple(dict.fromkeys(reasons)),
-        details=_details(case) | standing.spared_by_always_expected(reasons),
+        details=_details(case) | hints.spared_by_always_expected(reasons),
         subject=case.finding.key,
         parts=tuple(dict.fromkeys(Waiver.of(reason).label for reason in reasons)),
     )
@@ -77,16 +77,13 @@ def _details(case: Case) -> dict[str, Any]:
     return details
 
 
-def not_fixed(findings: Sequence[Finding]) -> list[Verdict]:
+def not_fixed(grave: Sequence[Finding]) -> Verdict:
     """One question for all the HIGH findings that were resolved with no push to their files."""
-    grave = [finding for finding in findings if finding.severity == "high"]
-    if not grave:
-        return []
     reasons = (
         Reason("not_fixed", f"the finding on {place_of(finding)} was resolved, and no push has touched that file")
         for finding in grave
     )
-    verdict = Verdict(
+    return Verdict(
         Kind.CHAIR_REQUIRED,
         f"{count(len(grave), 'HIGH finding')} resolved without a fix",
         to=("chair",),
@@ -94,7 +91,6 @@ def not_fixed(findings: Sequence[Finding]) -> list[Verdict]:
         details={"findings": list(map(details_of, grave))},
         parts=tuple(finding.key for finding in grave),
     )
-    return [verdict]
 
 
 def unread(review: UnreadReview) -> Verdict:

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from anu_watcher.model.change import Change, Leak
 from anu_watcher.model.paths import matching
 from anu_watcher.model.reason import Code, Concern, Reason, Tier
+from anu_watcher.model.status import Condition
 from anu_watcher.model.text import count
 from anu_watcher.model.verdict import Kind, Verdict
-from anu_watcher.rules.authorization import standing
+from anu_watcher.rules.authorization import hints
 from anu_watcher.rules.hygiene.artifacts import Hygiene
 
 FILES = "files"
@@ -43,8 +44,13 @@ def strays(changes: Iterable[Change], artifacts: Collection[Change], hygiene: Hy
     return reasons
 
 
+def excused_paths(admitted: Iterable[str], in_question: frozenset[str], asked: Iterable[Condition]) -> set[str]:
+    """Those that the chair has accepted, and those that a refused push brings: one cause makes one question."""
+    already_asked = {path for condition in asked for path in condition["parts"]}
+    return {*admitted, *(in_question - already_asked)}
+
+
 def check_files(diff: DiffFacts, hygiene: Hygiene, excused: Collection[str]) -> list[Verdict]:
-    """`excused` are paths that the chair has accepted, or that Rule 2 already asks about."""
     reasons = [reason for reason in strays(diff.changes, diff.artifacts, hygiene) if reason.path not in excused]
     paths = [reason.path or "" for reason in reasons]
     return _escalate(FILES, f"the PR changes {count(len(paths), 'file')} outside the task", reasons, paths)
@@ -71,7 +77,7 @@ def _escalate(subject: str, summary: str, reasons: Sequence[Reason], parts: Sequ
         summary,
         to=("chair",),
         reasons=tuple(reasons),
-        details={"paths": paths} | standing.spared_by_always_expected(reasons),
+        details={"paths": paths} | hints.spared_by_always_expected(reasons),
         subject=subject,
         parts=tuple(parts),
     )

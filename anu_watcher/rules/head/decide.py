@@ -7,8 +7,9 @@ from anu_watcher.model.reason import Code, Concern, Reason
 from anu_watcher.rules.authorization.rounds import Allowance, Round, Rounds
 from anu_watcher.rules.authorization.waivers import WIDER_SCOPE, Waiver, unwaived
 from anu_watcher.rules.head.facts import ChairsHead, HeadFacts, Lineage, Push
-from anu_watcher.rules.head.fix import MENDABLE
 from anu_watcher.rules.head.state import Advance, Authority, HeadState
+
+_MENDABLE = frozenset({Code.SCOPE, Code.OUTSIDE_EXPECTED_FILES, Code.CONTRACT, Code.CARELESS, Code.BEFORE_THE_ORDER})
 
 
 @dataclass(frozen=True)
@@ -168,24 +169,4 @@ def _pusher_objections(pushers: frozenset[str] | None, allowed: tuple[str, ...] 
 
 def _agent_may_mend(objections: list[Reason], push: Push, rounds: Rounds) -> bool:
     is_first_in_round = rounds.sent_back in (None, push.head)
-    return is_first_in_round and all(reason.code in MENDABLE for reason in objections)
-
-
-def remember(move: Move, facts: HeadFacts, state: HeadState, allowance: Allowance) -> tuple[HeadState, Rounds]:
-    """The state after a pass that has moved the head as far as it could."""
-    rounds = allowance.rounds
-    pull = facts.pull
-    if not pull or not state.accepted:
-        return state, rounds
-    state = replace(state, base_branch=state.base_branch or pull.base_branch)
-    if pull.head == state.accepted:
-        fork_point = state.fork_point or facts.fork_point
-        return replace(state, was_pushed=True, fork_point=fork_point, asked_for_pushers_at=None), rounds
-    if facts.push and facts.push.lineage == Lineage.DESCENDANT:
-        state = replace(state, was_pushed=True)
-    if move == Wait(for_pushers=True):
-        state = replace(state, asked_for_pushers_at=min(state.asked_for_pushers_at or allowance.now, allowance.now))
-    if isinstance(move, Refuse) and not rounds.sent_back and allowance.round_for_push(pull.head):
-        # A refusal that went straight to the chair uses up the agent's try too: no push can be the accepted head.
-        rounds = replace(rounds, sent_back=pull.head if move.to_agent else state.accepted)
-    return state, rounds
+    return is_first_in_round and all(reason.code in _MENDABLE for reason in objections)

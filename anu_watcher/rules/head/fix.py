@@ -1,32 +1,91 @@
-"""Which part of an agent's own change Rule 2 judges."""
+"""What an agent's own change amounts to: nothing, a cleanup, or a *fix*, which is judged."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from anu_watcher.model.change import Change
+from anu_watcher.model.fix import JudgedFix
+from anu_watcher.model.merge import OwnChange
 from anu_watcher.model.paths import matching
-from anu_watcher.model.reason import Code
+from anu_watcher.model.scope import Scope
+from anu_watcher.rules.authorization.rounds import Round
+from anu_watcher.rules.diff.judge import Judge
+from anu_watcher.rules.head.facts import Lineage, Push
+from anu_watcher.rules.head.resolution import Resolution
 from anu_watcher.rules.hygiene.artifacts import Hygiene
 
-MENDABLE = frozenset({Code.SCOPE, Code.OUTSIDE_EXPECTED_FILES, Code.CONTRACT, Code.CARELESS, Code.BEFORE_THE_ORDER})
+
+@dataclass(frozen=True)
+class Artifacts:
+    """Rule 3's artifacts on either side of a push, without those that the chair lets stay."""
+
+    before: set[str]
+    after: set[str]
+    pr_diff: Mapping[str, Change]  # the whole PR after the push, by path
+
+    @property
+    def former(self) -> list[Change]:
+        """Files that stay in the PR and have stopped being artifacts, as a clean merge of the base can make them.
+
+        Rule 2 never read them, so all of each is judged now.
+        """
+        return [self.pr_diff[path] for path in sorted(self.before - self.after) if path in self.pr_diff]
 
 
-def select_fix(
-    own: Iterable[Change],
-    pr_diff: Mapping[str, Change],
-    artifacts_before: Collection[str],
-    artifacts_now: Collection[str],
-    hygiene: Hygiene,
-) -> list[Change]:
+def is_cleanup(own: OwnChange, artifacts: Artifacts, undone: Collection[str], hygiene: Hygiene) -> bool:
+    """Whether the push only takes back artifacts. `undone` are paths that came and went between two polls."""
+    if artifacts.former:
+        return False
+    if not own.paths:
+        return any(hygiene.artifact_pattern(path, True) for path in undone)
+    are_artifacts = not own.conflicts and own.paths <= artifacts.before
+    return are_artifacts and own.paths.isdisjoint(artifacts.pr_diff)
+
+
+def is_empty(own: OwnChange, artifacts: Artifacts) -> bool:
+    return not own.paths and not artifacts.former
+
+
+def select_fix(own: Iterable[Change], artifacts: Artifacts, hygiene: Hygiene) -> list[Change]:
     """Leaves out artifacts, which are Rule 3's, and stray paths that are put back as the base has them."""
 
     def is_judged(path: str) -> bool:
         if hygiene.is_allowed_report(path):
             return False
-        if path in pr_diff:
-            return path not in artifacts_now or hygiene.scope.artifact_pr
-        return path not in artifacts_before and bool(matching(hygiene.scope.expected, path))
+        if path in artifacts.pr_diff:
+            return path not in artifacts.after or hygiene.scope.artifact_pr
+        return path not in artifacts.before and bool(matching(hygiene.scope.expected, path))
 
-    fix = {change.path: change for change in own if is_judged(change.path)}
-    # A file that has stopped being an artifact was never read, so all of it is judged now.
-    fix |= {path: pr_diff[path] for path in artifacts_before if path in pr_diff and is_judged(path)}
-    return list(fix.values())
+    never_read = [artifacts.pr_diff[path] for path in artifacts.before if path in artifacts.pr_diff]
+    by_path = {change.path: change for change in (*own, *never_read)}
+    return [change for path, change in by_path.items() if is_judged(path)]
+
+
+def with_fix(
+    push: Push, fix: Sequence[Change], judged: JudgedFix, resolution: Resolution, judge: Judge, scope: Scope
+) -> Push:
+    """The push with all that speaks against its fix: its content, its resolution of conflicts, and its paths."""
+    changes = (*fix, *resolution.changes)
+    objections = [*judged.objections, *resolution.objections]
+    for change in changes:
+        objections += judge.path_reasons(change.path, scope, comments_only=change.path in judged.comments_only)
+    places = list(judged.sensitive_places)
+    places += (f"{path} (its syntax was not checked)" for path in judged.unparsed)
+    places += (f"{path} (the base's side of a conflict was dropped)" for path in resolution.overruling)
+    return replace(
+        push,
+        fix=changes,
+        objections=tuple(dict.fromkeys(objections)),
+        round_lines=judged.lines + resolution.lines,
+        sensitive_places=tuple(places),
+    )
+
+
+def added_to(current: Round, push: Push) -> Push:
+    """The push with the lines of its round's earlier pushes. That is an upper bound: they may be the same lines."""
+    return replace(push, round_lines=current.spent + push.round_lines)
+
+
+def needs_recount(current: Round, push: Push) -> bool:
+    """Whether to count the round as one change, so that it does not matter when a poll happened."""
+    return push.round_lines > current.budget and bool(current.spent) and push.lineage == Lineage.DESCENDANT

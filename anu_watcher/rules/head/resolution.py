@@ -6,9 +6,10 @@ cleanly, and what the resolution changes against both of them is the agent's.
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from anu_watcher.model.change import Change, Edit
 from anu_watcher.model.reason import Code, Reason
 
 _CONFLICT = re.compile(r"^<{7,} \S+\r?\n(.*?)^={7,}\r?\n(.*?)^>{7,} \S+\r?\n", re.MULTILINE | re.DOTALL)
@@ -18,6 +19,36 @@ _CONFLICT = re.compile(r"^<{7,} \S+\r?\n(.*?)^={7,}\r?\n(.*?)^>{7,} \S+\r?\n", r
 class Side:
     objections: Sequence[Reason]  # to the resolution, judged against this side
     brought: Sequence[Reason]  # to what this side had changed before the merge
+
+
+@dataclass(frozen=True)
+class Resolution:
+    changes: Sequence[Change] = ()  # the conflicted files, each with the lines that are the agent's own
+    objections: Sequence[Reason] = ()
+    overruling: Sequence[str] = ()  # files in which nothing is left of the base's side
+
+    @property
+    def lines(self) -> int:
+        return sum(change.lines or 0 for change in self.changes)
+
+
+def resolution_of(from_pr: Mapping[str, Edit], from_base: Mapping[str, Edit], objections: list[Reason]) -> Resolution:
+    """The edits lead from each side to the resolution, by path."""
+    changes = [_counted(from_pr[path], from_base[path]) for path in from_pr if path in from_base]
+    differing_from_pr = changed(from_pr)
+    overruling = [path for path in changed(from_base) if path not in differing_from_pr]
+    return Resolution(changes, objections, overruling)
+
+
+def changed(edits: Mapping[str, Edit]) -> dict[str, Edit]:
+    """One that could not be read counts as changed."""
+    return {path: edit for path, edit in edits.items() if edit.change.lines is None or edit.before != edit.after}
+
+
+def _counted(from_pr: Edit, from_base: Edit) -> Change:
+    if from_pr.change.lines is None or from_base.change.lines is None:
+        return from_base.change._replace(lines=None)
+    return from_base.change._replace(lines=own_lines((from_pr.before, from_base.before), from_pr.after))
 
 
 def sides_of(merged: str) -> tuple[str, str] | None:

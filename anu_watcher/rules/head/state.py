@@ -86,6 +86,24 @@ class HeadState:
         """Now or earlier. The commit may be abbreviated."""
         return any(step.new.startswith(sha) for step in reversed(self.steps))
 
+    def accepts(self, head: str, in_handoff: str | None) -> bool:
+        """Whether it is the accepted head, counting a `head_sha` that no pass has taken in yet."""
+        if in_handoff and not self.has_accepted(in_handoff):
+            return head.startswith(in_handoff)
+        return head == self.accepted
+
+    def is_ahead_of(self, in_handoff: str | None) -> bool:
+        """Whether a `head_sha` is missing, as in a follow-up, or left behind, as in an old copy of the handoff."""
+        if not self.accepted:
+            return False
+        if not in_handoff:
+            return True
+        return not self.accepted.startswith(in_handoff) and self.has_accepted(in_handoff)
+
+    def with_base(self, branch: str) -> "HeadState":
+        """The first base that is seen stays, until the chair accepts a head."""
+        return replace(self, base_branch=self.base_branch or branch)
+
     def has_finished_new_work(self, task_id: str) -> bool:
         endings = (Authority.NEW_WORK, Authority.PINNED)
         return any(step.task_id == task_id and step.authority in endings for step in self.steps)

@@ -6,7 +6,7 @@ from anu_watcher.model.pull import Pull
 from anu_watcher.model.reason import Reason
 from anu_watcher.model.text import count
 from anu_watcher.model.verdict import Kind, Verdict
-from anu_watcher.rules.authorization import standing
+from anu_watcher.rules.authorization import hints
 from anu_watcher.rules.authorization.rounds import Rejection
 from anu_watcher.rules.head.decide import Diverge, Move, Refuse
 from anu_watcher.rules.head.facts import HeadFacts, Lineage, Push
@@ -75,7 +75,7 @@ def _unauthorized(refusal: Refuse, push: Push, details: dict[str, Any]) -> Verdi
         to=("agent",) if refusal.to_agent else ("chair",),
         head=push.head,
         reasons=refusal.reasons,
-        details=details | standing.spared_by_always_expected(refusal.reasons),
+        details=details | hints.spared_by_always_expected(refusal.reasons),
         # The agent's try is for one head. The chair is asked once, however often the agent pushes meanwhile.
         subject=push.head if refusal.to_agent else "",
         parts=tuple(reason.path for reason in refusal.reasons if reason.path),
@@ -92,7 +92,7 @@ def _diverged(diverge: Diverge, push: Push, accepted: str, details: dict[str, An
             "rewritten", f"{push.head[:8]} does not descend from {accepted[:8]}, and the PR's diff {effect}"
         )
     if diverge.needless:
-        details = details | standing.JUDGING_REWRITES
+        details = details | hints.JUDGING_REWRITES
     is_rejected = "note" in details
     return Verdict(
         Kind.HEAD_DIVERGED,

@@ -4,10 +4,11 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from anu_watcher.model.agent_note import AgentNote
+from anu_watcher.model.decision import Action, Decision
 from anu_watcher.model.reason import Reason
 from anu_watcher.model.status import Condition, is_with_agent
 from anu_watcher.model.text import digest, excerpt
-from anu_watcher.model.verdict import Kind, Verdict
+from anu_watcher.model.verdict import Kind, Topic, Verdict
 from anu_watcher.rules import secrets
 from anu_watcher.rules.readiness import waits
 from anu_watcher.rules.readiness.state import Ask, ReadinessState
@@ -65,10 +66,22 @@ def questions(asks: Iterable[Ask], conditions: Iterable[Condition]) -> list[Verd
     return verdicts
 
 
+def answer(decision: Decision) -> Verdict | None:
+    """For the agent, if the chair has granted or declined its request. A dismissal is no answer."""
+    if not decision.evidence or decision.evidence["topic"] != Topic.ASKS or decision.action == Action.DISMISS:
+        return None
+    if decision.action == Action.APPROVE:
+        summary = "the chair grants the request"
+        reason = Reason("granted", "the next push may change more lines and other files, and is still judged")
+    else:
+        summary = "the chair declines the request"
+        reason = Reason("declined", "the order stands as it is")
+    return Verdict(Kind.CHAIR_ANSWERED, summary, ("agent",), reasons=(reason,), details={"note": decision.note})
+
+
 def after_order(state: ReadinessState, markers: Sequence[str]) -> ReadinessState:
     """A new envelope to the agent starts its clock afresh."""
-    waiting_since = {key: moment for key, moment in state.waiting_since.items() if key != waits.AGENT}
-    return replace(state, last_order=tuple(markers), agent_exit=None, waiting_since=waiting_since)
+    return replace(waits.restarted(state, waits.AGENT), last_order=tuple(markers), agent_exit=None)
 
 
 def wait_on(condition: Condition, state: ReadinessState) -> Wait:

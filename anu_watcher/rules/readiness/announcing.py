@@ -32,6 +32,13 @@ def proved(ready: Verdict, state: ReadinessState) -> Announcement:
     return Announcement(replace(state, announced=ready.subject, chair_thinks_ready=True), verdict)
 
 
+def outlasts_doubt(ready: Verdict | None, awaited: Sequence[Wait], announced: Sequence[Condition]) -> bool:
+    """Whether "ready" stands while something cannot be read. The chair must not hear it twice for a passing outage."""
+    if not ready or any(wait != waits.UNREAD for wait in awaited):
+        return False
+    return [condition["subject"] for condition in announced] == [ready.subject]
+
+
 def unproved(
     head: str | None, awaited: Sequence[Wait], objections: Sequence[Condition], state: ReadinessState
 ) -> Announcement:

@@ -1,27 +1,32 @@
 """The proofs. One that is not met says who it waits for."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from anu_watcher.model.config import ReadySettings
+from anu_watcher.model.errors import Unavailable
 from anu_watcher.model.finding import Finding
 from anu_watcher.model.pull import Pull
 from anu_watcher.model.reason import Reason
 from anu_watcher.model.status import Condition
-from anu_watcher.model.text import count, excerpt
+from anu_watcher.model.text import count, excerpt, natural_order
 from anu_watcher.model.verdict import Topic
 from anu_watcher.rules.findings import whole_diff
 from anu_watcher.rules.findings.state import version_of
 from anu_watcher.rules.findings.verdicts import details_of, place_of
+from anu_watcher.rules.head.state import Step
+from anu_watcher.rules.location.state import LastCallback
 from anu_watcher.rules.readiness import reviews, waits
 from anu_watcher.rules.readiness.agent_notes import wait_on
 from anu_watcher.rules.readiness.facts import Coverage, ReadinessFacts
 from anu_watcher.rules.readiness.state import ReadinessState
-from anu_watcher.rules.readiness.waits import Wait, for_agent, for_chair
+from anu_watcher.rules.readiness.waits import UNREAD, Wait, for_agent, for_chair
 
-UNREAD = Wait(waits.SOURCE, "the watcher", "everything to be readable")
 _REVIEWER = "the reviewer"
 _MAX_THREADS = 20  # in one question
+_UNREADABLE_CHECKS = Unavailable(
+    "the PR's checks", "the token cannot read them", "Use a token that can, or set ready.require_checks = false"
+)
 
 
 @dataclass(frozen=True)
@@ -34,9 +39,9 @@ class Evidence:
     unknown: Collection[Topic] = ()  # not answered on this pass
     settings: ReadySettings = field(default_factory=ReadySettings)
     has_failed: bool = False  # by the leader's newest callback
-    idle_follow_up: str | None = None  # the leader, if it is a follow-up that has neither pushed nor finished well
-    open_threads: Sequence[Finding] = ()  # of people and unknown bots, unless the chair has forwarded them
-    overruled_threads: Sequence[Finding] = ()  # theirs too, resolved by neither the author nor the chair
+    idle_follow_up: str | None = None
+    forwarded_threads: Collection[str] = ()  # by key; they are findings now, and Rule 1's
+    chairs: Collection[str] = ()
     is_unscanned: bool = False  # too large to search for secrets
     opinion_is_due: bool = False
     review_is_arriving: bool = False  # it announces findings that are not listed yet
@@ -45,6 +50,17 @@ class Evidence:
     @property
     def newest_review(self) -> Coverage | None:
         return min(self.facts.coverage, key=lambda each: each.fixes_after, default=None) if self.facts else None
+
+    @property
+    def open_threads(self) -> list[Finding]:
+        """Of people and unknown bots."""
+        return [thread for thread in self.pull.other_threads if thread.key not in self.forwarded_threads]
+
+    @property
+    def overruled_threads(self) -> list[Finding]:
+        """Theirs too, and resolved by neither the author nor the chair."""
+        threads = (thread for thread in self.pull.resolved_threads if thread.key not in self.forwarded_threads)
+        return [thread for thread in threads if thread.resolved_by not in (thread.reviewer, *self.chairs)]
 
 
 @dataclass(frozen=True)
@@ -72,6 +88,23 @@ def prove(evidence: Evidence) -> list[Proof]:
         Proof("within the task", "each file is expected, and none is an artifact", tuple(_within_task(evidence))),
         Proof("no secret", _describe_scan(evidence), tuple(_no_secret(evidence))),
     ]
+
+
+def failures(pull: Pull, awaited: list[Wait]) -> list[Unavailable]:
+    """Checks that cannot be read are a fault only when nothing else is left to wait for."""
+    if awaited == [UNREAD] and pull.checks and not pull.checks.readable:
+        return [_UNREADABLE_CHECKS]
+    return []
+
+
+def idle_follow_up(leader: str, tasks: Iterable[str], steps: Sequence[Step], last: LastCallback | None) -> str | None:
+    """The leader, if it follows another of the chain's tasks, and has neither pushed nor finished well."""
+    if leader == min(tasks, key=natural_order, default=leader):
+        return None
+    if last and not last.has_failed:
+        return None
+    has_pushed = any(step.task_id == leader and step.authority.is_a_push for step in reversed(steps))
+    return None if has_pushed else leader
 
 
 def _open(evidence: Evidence, *topics: Topic, besides: str | None = None) -> Iterator[Wait]:
@@ -110,7 +143,9 @@ def _reviewed(evidence: Evidence) -> Iterator[Wait]:
     pull = evidence.pull
     facts = evidence.facts
     if evidence.review_is_arriving:
-        yield Wait("review", _REVIEWER, "the findings that a review announces", "no_review", "a review is incomplete")
+        yield Wait(
+            waits.REVIEW, _REVIEWER, "the findings that a review announces", "no_review", "a review is incomplete"
+        )
     if not evidence.settings.require_review:
         return
     if not facts:
@@ -120,13 +155,13 @@ def _reviewed(evidence: Evidence) -> Iterator[Wait]:
     hopeless = tuple(notices)
     complaint = "the reviewer did not review" if hopeless else "no review has come"
     if not facts.coverage:
-        yield Wait("review", _REVIEWER, "a review", "no_review", complaint, hopeless)
+        yield Wait(waits.REVIEW, _REVIEWER, "a review", "no_review", complaint, hopeless)
         return
     due = ", ".join(reviews.still_due(pull, facts))
     excuse = f"review of {pull.head}"
     if due and excuse not in evidence.state.excused:
         what = f"a review of {pull.head[:8]} by {due}"
-        yield Wait("new_review", due, what, "no_new_review", complaint, hopeless, parts=(excuse,))
+        yield Wait(waits.NEW_REVIEW, due, what, "no_new_review", complaint, hopeless, parts=(excuse,))
 
 
 def describe_review(evidence: Evidence) -> str:
@@ -165,7 +200,7 @@ def _delivered(evidence: Evidence) -> Iterator[Wait]:
     objections = list(_open(evidence, Topic.LOCATION, Topic.PUSHED))
     yield from objections
     if evidence.has_failed and not objections:
-        yield for_chair("the task, which failed, to finish well")
+        yield waits.FAILED_TASK
     excuse = f"follow-up {evidence.idle_follow_up}"
     if evidence.idle_follow_up and not evidence.has_failed and excuse not in evidence.state.excused:
         what = f"the follow-up {evidence.idle_follow_up} to push or finish"

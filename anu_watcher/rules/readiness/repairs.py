@@ -7,6 +7,7 @@ from anu_watcher.model.callback import Received
 from anu_watcher.model.config import ReadySettings
 from anu_watcher.model.pull import FailedCheck, Pull
 from anu_watcher.model.reason import Code, Reason
+from anu_watcher.model.status import Condition
 from anu_watcher.model.text import count, excerpt
 from anu_watcher.model.verdict import Kind, Verdict
 from anu_watcher.rules.authorization.rounds import Allowance, Demand, Rounds
@@ -24,13 +25,11 @@ class RepairsOutcome:
     rounds: Rounds
     verdicts: list[Verdict]
 
-    @property
-    def is_ordered(self) -> bool:
-        return any(repair.ordered_under and not repair.ended for repair in self.repairs.values())
 
-
-def needed(pull: Pull, conflicts: Sequence[str], settings: ReadySettings) -> list[Verdict]:
-    """For a PR at its accepted head. They are addressed to nobody yet."""
+def needed(pull: Pull, accepted: str | None, conflicts: Sequence[str], settings: ReadySettings) -> list[Verdict]:
+    """They are addressed to nobody yet. A head that is not accepted needs none, since it may well be taken back."""
+    if pull.head != accepted:
+        return []
     verdicts = []
     if conflicts:
         verdicts.append(_conflict(pull, conflicts))
@@ -55,6 +54,14 @@ def order(
         repairs[need.kind] = repair
         verdicts.append(_addressed(need, repair, allowance))
     return RepairsOutcome(repairs, allowance.rounds, verdicts)
+
+
+def rounds_after(outcome: RepairsOutcome, is_at_accepted_head: bool) -> Rounds:
+    """An approval's round lasts while a repair is ordered, or a push is still to be judged."""
+    is_ordered = any(repair.ordered_under and not repair.ended for repair in outcome.repairs.values())
+    if is_ordered or not is_at_accepted_head:
+        return outcome.rounds
+    return outcome.rounds.without_spent_approval()
 
 
 def _fund(repair: Repair, allowance: Allowance) -> tuple[Repair, Allowance]:
@@ -114,12 +121,22 @@ def limit_cleanups(
     return state, [replace(verdict, to=("chair",)) for verdict in verdicts]
 
 
+def noting_delivery(facts: AgentFacts, state: ReadinessState) -> ReadinessState:
+    """For a PR at its accepted head. Work that was seen there stays delivered, even after a rebase."""
+    if facts.finish and facts.finish_is_pushed:
+        return replace(state, delivered_callback=facts.finish.id)
+    return state
+
+
 def unpushed(
-    facts: AgentFacts, state: ReadinessState, is_authorized: bool, is_merged: bool
+    facts: AgentFacts, state: ReadinessState, misplaced: Sequence[Condition], is_authorized: bool, is_merged: bool
 ) -> tuple[ReadinessState, list[Verdict]]:
-    """A task that finished at a commit which the PR lacks goes to the agent once, and then to the chair."""
+    """A task that finished at a commit which the PR lacks goes to the agent once, and then to the chair.
+
+    `misplaced` are Rule 4's objections. A callback among them has had its answer.
+    """
     finish = facts.finish
-    if not finish:
+    if not finish or any(finish.id in condition["parts"] for condition in misplaced):
         return state, []
     if facts.finish_is_pushed:
         return replace(state, sent_back_callback=None), []

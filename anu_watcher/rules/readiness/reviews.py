@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from anu_watcher.model.findings_file import FindingsFile
 from anu_watcher.model.pull import Notice, Pull
 from anu_watcher.rules.head.state import Step
-from anu_watcher.rules.readiness.facts import ReadinessFacts
+from anu_watcher.rules.readiness.facts import Coverage, ReadinessFacts
 from anu_watcher.rules.readiness.state import FileReview
 
 FILE_REVIEWER = "a findings file"
@@ -19,6 +19,15 @@ def reviewable(steps: Sequence[Step]) -> Sequence[Step]:
 
 def count_fixes(steps: Sequence[Step]) -> int:
     return sum(step.authority.changes_the_work for step in steps)
+
+
+def at_accepted_head(reviewer: str, commits: Sequence[str], steps: Sequence[Step]) -> Coverage | None:
+    """The newest accepted head among the commits that the reviewer has reviewed."""
+    prefixes = tuple(commits)
+    for index in reversed(range(len(steps))):
+        if steps[index].new.startswith(prefixes):
+            return Coverage(reviewer, steps[index].new, count_fixes(steps[index + 1 :]))
+    return None
 
 
 def review_in_file(file: FindingsFile, old: FileReview, has_news: bool, pushed_by: Mapping[str, float]) -> FileReview:
@@ -43,7 +52,10 @@ def still_due(pull: Pull, facts: ReadinessFacts) -> list[str]:
     return sorted({*pull.awaited_reviewers, *pull.askable_reviewers} - up_to_date - shut_down)
 
 
-def to_ask(pull: Pull, facts: ReadinessFacts) -> list[str]:
+def to_ask(pull: Pull, accepted: str | None, facts: ReadinessFacts) -> list[str]:
+    """The reviewers to ask for a new review. None is spent on a head that is not accepted."""
+    if pull.head != accepted:
+        return []
     askable = set(pull.askable_reviewers) - set(pull.half_done_reviewers)
     return [reviewer for reviewer in still_due(pull, facts) if reviewer in askable]
 

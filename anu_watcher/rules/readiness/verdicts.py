@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from anu_watcher.model.finding import Finding
 from anu_watcher.model.pull import Pull
 from anu_watcher.model.reason import Reason
+from anu_watcher.model.status import Condition
 from anu_watcher.model.text import excerpt
 from anu_watcher.model.verdict import Kind, Verdict
 from anu_watcher.rules.findings.verdicts import place_of
@@ -47,11 +48,11 @@ def _listed(names: Sequence[str]) -> str:
     return excerpt(", ".join(names), 600)
 
 
-def closed(pull: Pull, head_accepted: bool, open_summaries: Sequence[str]) -> Verdict:
+def closed(pull: Pull, head_accepted: bool, objections: Sequence[Condition]) -> Verdict:
     """A merge that went around the rules is the chair's business too."""
     merged = pull.state == "merged"
     details = {"merged": merged, "url": pull.url}
-    faults = [Reason("merged_over_condition", summary) for summary in open_summaries]
+    faults = [Reason("merged_over_condition", condition["now"]["summary"]) for condition in objections]
     if not head_accepted:
         faults.insert(0, Reason("merged_unaccepted", f"{pull.head[:8]} was not the accepted head"))
     if merged and faults:

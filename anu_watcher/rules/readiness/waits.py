@@ -1,19 +1,23 @@
 """Every wait has an owner and a deadline, and silence past it goes to the chair."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from anu_watcher.model.reason import Reason
+from anu_watcher.model.status import Condition, is_with_agent
 from anu_watcher.model.text import count
-from anu_watcher.model.verdict import Kind, Verdict
+from anu_watcher.model.verdict import Kind, Topic, Verdict
+from anu_watcher.rules.readiness.state import ReadinessState
 
 CHAIR = "chair"
 AGENT = "agent"
 COLLECTOR = "collector"
 SOURCE = "source"
 CHECKS = "checks"
-NEWS = ("review", "new_review", CHECKS)  # these end with something that only a poll can see
+REVIEW = "review"
+NEW_REVIEW = "new_review"
+_BLOCKING_THE_AGENT = (Topic.HEAD, Topic.ASKS, Topic.PUSHED, Topic.LOCATION)
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,35 @@ def for_chair(what: str = "your decision") -> Wait:
 
 def for_agent(what: str, code: str, complaint: str, **more: Any) -> Wait:
     return Wait(AGENT, "the agent", what, code, complaint, **more)
+
+
+UNREAD = Wait(SOURCE, "the watcher", "everything to be readable")  # `health.py` times this one
+FAILED_TASK = for_chair("the task, which failed, to finish well")
+
+
+def restarted(state: ReadinessState, *keys: str) -> ReadinessState:
+    return replace(state, waiting_since={key: since for key, since in state.waiting_since.items() if key not in keys})
+
+
+def after_push(state: ReadinessState) -> ReadinessState:
+    return restarted(state, AGENT, NEW_REVIEW, CHECKS)
+
+
+def unblocked(
+    waits: Sequence[Wait], objections: Sequence[Condition], has_failed: bool, opinion_is_due: bool
+) -> list[Wait]:
+    """The waits whose clocks run. The agent's does not while its push, question or failure is with somebody else."""
+    blocking = [condition for condition in objections if condition["topic"] in _BLOCKING_THE_AGENT]
+    running = [wait for wait in waits if wait != UNREAD]
+    is_with_others = opinion_is_due or not all(map(is_with_agent, blocking))
+    if is_with_others or (has_failed and not blocking):
+        return [wait for wait in running if wait.key != AGENT]
+    return running
+
+
+def expect_news(timed: Sequence[TimedWait], now: float) -> bool:
+    """Whether a wait that is not overdue will end with something that only a poll can see."""
+    return any(each.wait.key in (REVIEW, NEW_REVIEW, CHECKS) and each.deadline > now for each in timed)
 
 
 def decide(
