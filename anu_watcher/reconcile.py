@@ -59,9 +59,9 @@ class Judged:
 
 
 class Reconciler:
-    def __init__(self, world: World, after_commit: Callable[[], None]) -> None:
+    def __init__(self, world: World, write_files: Callable[[], None]) -> None:
         self._world = world
-        self._after_commit = after_commit
+        self._write_files = write_files
         self._settings = digest(world.config, world.classifier.judge.cues.version)
         self._locks: WeakValueDictionary[str, Lock] = WeakValueDictionary()
         self._locks_lock = Lock()
@@ -152,8 +152,9 @@ class Reconciler:
             context = replace(context, now=time.time())
             outcome = standing.decide(snapshot, gather_health(world, context, snapshot), context)
             conclusion = conclude(world, context, outcome, reading.seen, signs, self.version(context.chain))
-            apply(world, context, outcome, conclusion)
-        self._after_commit()
+            applied = apply(world, context, outcome, conclusion)
+        if applied.has_deliveries:
+            self._write_files()
         return Judged(context, outcome, conclusion.watch)
 
     def _read_remote(self, chain: Chain, since: float) -> Reading:
@@ -177,9 +178,10 @@ class Reconciler:
     def _apply(self, context: Context, outcome: Outcome | None) -> Context:
         if not outcome:
             return context
-        context = apply(self._world, context, outcome)
-        self._after_commit()
-        return replace(context, now=time.time())
+        applied = apply(self._world, context, outcome)
+        if applied.has_deliveries:  # files are written one at a time, and a pass with none need not queue for that
+            self._write_files()
+        return replace(applied.context, now=time.time())
 
     def _lock(self, chain: Chain) -> Lock:
         with self._locks_lock:

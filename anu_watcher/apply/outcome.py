@@ -1,6 +1,7 @@
 """Makes an outcome happen. Its state, its markers and its deliveries commit together."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from anu_watcher.apply.conclusion import Conclusion
 from anu_watcher.apply.deliveries import deliveries_of, seal_mail
@@ -18,8 +19,13 @@ from anu_watcher.outputs.questions import questions
 from anu_watcher.system.log import log
 
 
-def apply(world: World, context: Context, outcome: Outcome, conclusion: Conclusion | None = None) -> Context:
-    """Returns what the next decision starts from. Raises Overtaken if a decision or a handoff came between."""
+class Applied(NamedTuple):
+    context: Context  # what the next decision starts from
+    has_deliveries: bool
+
+
+def apply(world: World, context: Context, outcome: Outcome, conclusion: Conclusion | None = None) -> Applied:
+    """Raises Overtaken if a decision or a handoff came between."""
     context = _write_handoff(world, context, outcome)
     if conclusion:
         pull = replace(outcome.state.pull, posted=conclusion.posted)
@@ -33,7 +39,7 @@ def apply(world: World, context: Context, outcome: Outcome, conclusion: Conclusi
         world.chains.save_callbacks(stored.callbacks, outcome.callbacks)
         world.records.replace_conditions(ids, stored.conditions, outcome.conditions)
         _carry_out(world, context, outcome)
-        _publish(world, context, outcome)
+        has_deliveries = _publish(world, context, outcome)
         if conclusion:
             _conclude(world, context, conclusion)
     _after_commit(world, context, outcome)
@@ -47,7 +53,7 @@ def apply(world: World, context: Context, outcome: Outcome, conclusion: Conclusi
         decisions={} if outcome.hears_decisions else stored.decisions,
         has_undelivered_orders=stored.has_undelivered_orders and not outcome.withdraws_orders,
     )
-    return replace(context, stored=stored)
+    return Applied(replace(context, stored=stored), has_deliveries)
 
 
 def _write_handoff(world: World, context: Context, outcome: Outcome) -> Context:
@@ -93,10 +99,12 @@ def _finds_a_secret(context: Context, outcome: Outcome) -> bool:
     return bool(outcome.state.findings.leaks.keys() - context.state.findings.leaks.keys())
 
 
-def _publish(world: World, context: Context, outcome: Outcome) -> None:
+def _publish(world: World, context: Context, outcome: Outcome) -> bool:
+    """Returns whether anything went into the outbox."""
     records = world.records
     sealed = seal_mail(outcome, context)
-    for delivery in deliveries_of(outcome, context, sealed):
+    deliveries = list(deliveries_of(outcome, context, sealed))
+    for delivery in deliveries:
         world.outbox.add(delivery)
     for note in outcome.notes:
         entry = {"task_id": context.leader, "kind": note.event, "created_at": timestamp(context.now)}
@@ -106,6 +114,7 @@ def _publish(world: World, context: Context, outcome: Outcome) -> None:
     for envelope in sealed:
         if asked := _questions_in(envelope):
             records.count_questions(envelope["task_id"], context.now, asked)
+    return bool(deliveries)
 
 
 def _questions_in(envelope: Envelope) -> int:

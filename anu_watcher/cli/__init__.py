@@ -28,6 +28,11 @@ _SHARED_MODULES = {"wait": "status"} | dict.fromkeys(_SECTIONS["Decide"], "decid
 
 
 class _Commands(click.Group):
+    def main(self, *args: Any, **options: Any) -> Any:
+        gc.set_threshold(20_000)  # loading and parsing make many objects, and hardly any garbage
+        atexit.register(gc.freeze)  # spares the interpreter a last collection, a tenth of a short command
+        return super().main(*args, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
@@ -128,5 +133,4 @@ Completion:  eval "$(_ANU_WATCHER_COMPLETE=bash_source anu-watcher)"
 def main(config: Path | None) -> None:
     """Answers the mechanical questions about coding agents' pull requests."""
     forget_calling_repository()
-    atexit.register(gc.freeze)  # spares the interpreter a last collection, a tenth of a short command
     _let_hooks_call_us(config)

@@ -21,6 +21,7 @@ from anu_watcher.store.records import Records
 
 _PATIENCE = 30
 _PAUSE = 0.01
+_PAUSE_A_TASK = 0.0005  # less than any pass takes; looking more often would only slow the daemon
 
 
 def who() -> str:
@@ -74,9 +75,10 @@ def _await_pass(folders: Folders, tasks: set[str]) -> set[str]:
         while time.monotonic() < deadline:
             if not lock.is_held(folders.state_dir) and _judge_here(folders, tasks):
                 break
-            if tasks.isdisjoint(state.records.tasks_with_decisions()):
+            waiting = tasks & state.records.tasks_with_decisions()
+            if not waiting:
                 break
-            time.sleep(_PAUSE)
+            time.sleep(_PAUSE + len(waiting) * _PAUSE_A_TASK)
         return tasks & state.records.tasks_with_decisions()
 
 

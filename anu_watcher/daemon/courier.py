@@ -35,8 +35,8 @@ class Courier:
     def write_files(self) -> None:
         """Right after a commit, and in order: a marker is on disk before any hook hears of it."""
         with self._writing:
-            for delivery in filter(self._is_due, self._outbox.waiting(FILES)):
-                self._attempt([delivery])
+            due = filter(self._is_due, self._outbox.waiting(FILES))
+            self._delivered([delivery for delivery in due if self._attempt([delivery])])
 
     def deliver(self, channel: str, hurry: bool, being_judged: Callable[[str], bool]) -> float | None:
         """Sends what is due, or with `hurry` all that waits. Returns when to call again."""
@@ -48,9 +48,12 @@ class Courier:
         if channel == FILES:
             self.write_files()
         else:
-            for batch in self._batches(channel, hurry):
-                if is_free(batch[0]) and self._outbox.holds(batch[0]):
-                    self._attempt(batch)
+            batches = self._batches(channel, hurry)
+            if batches:
+                self.write_files()  # their markers, if the pass that made them has not got to it yet
+            for batch in batches:
+                if is_free(batch[0]) and self._outbox.holds(batch[0]) and self._attempt(batch):
+                    self._delivered(batch)
         return min((each.due_at for each in self._outbox.waiting(channel) if is_free(each)), default=None)
 
     def _batches(self, channel: str, hurry: bool) -> list[list[Delivery]]:
@@ -65,31 +68,37 @@ class Courier:
         """A time too far ahead means that the clock was set back."""
         return not 0 < delivery.due_at - time.time() <= _SLOW_PAUSE + self._config.notify.burst_seconds
 
-    def _attempt(self, batch: Sequence[Delivery]) -> None:
-        channel = batch[0].channel
-        quick = self._hooks[channel].attempts if channel in self._hooks else _QUICK_ATTEMPTS
+    def _attempt(self, batch: Sequence[Delivery]) -> bool:
+        """Returns whether it was sent. If not, its next attempt is set."""
         try:
-            self._send(channel, batch)
+            self._send(batch[0].channel, batch)
         except Postponed:
             for delivery in batch:  # SOURCE_UNAVAILABLE tells the chair
                 due_at = time.time() + max(1, self._config.poll_seconds)
                 self._outbox.retry_at(delivery, due_at, delivery.attempts, None)
+            return False
         except (Unavailable, OSError) as error:
             cause = secrets.mask(error.cause if isinstance(error, Unavailable) else str(error))
             for delivery in batch:
-                self._failed(delivery, cause, quick)
-        else:
-            for delivery in batch:
-                self._delivered(delivery, quick)
+                self._failed(delivery, cause)
+            return False
+        return True
 
-    def _delivered(self, delivery: Delivery, quick: int) -> None:
-        self._outbox.remove(delivery)
-        if delivery.attempts >= quick:
-            self.changed.add(delivery.task_id)
-        if delivery.channel != FILES:
-            log("delivered", task=delivery.task_id, channel=delivery.channel, id=delivery.payload.get("id"))
+    def _quick_attempts(self, channel: str) -> int:
+        return self._hooks[channel].attempts if channel in self._hooks else _QUICK_ATTEMPTS
 
-    def _failed(self, delivery: Delivery, cause: str, quick: int) -> None:
+    def _delivered(self, deliveries: Sequence[Delivery]) -> None:
+        if not deliveries:
+            return
+        self._outbox.remove(deliveries)
+        for delivery in deliveries:
+            if delivery.attempts >= self._quick_attempts(delivery.channel):
+                self.changed.add(delivery.task_id)
+            if delivery.channel != FILES:
+                log("delivered", task=delivery.task_id, channel=delivery.channel, id=delivery.payload.get("id"))
+
+    def _failed(self, delivery: Delivery, cause: str) -> None:
+        quick = self._quick_attempts(delivery.channel)
         attempts = delivery.attempts + 1
         pause = self._pause(delivery.channel, attempts, quick)
         self._outbox.retry_at(delivery, pause and time.time() + pause, attempts, cause if attempts >= quick else None)

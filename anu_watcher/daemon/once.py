@@ -51,3 +51,4 @@ def judge(engine: Engine, tasks: Iterable[str]) -> None:
     start(engine)
     engine.request_all(tasks)
     engine.queue.join()
+    engine.courier.write_files()

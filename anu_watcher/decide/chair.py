@@ -40,7 +40,7 @@ def hear_chair(context: Context) -> Outcome | None:
         rounds = rounds_rule.without_lapsed_round(context.allowance(state.rounds))
         has_lapsed = rounds != state.rounds
         state = replace(state, rounds=rounds)
-    if not decisions and state == context.state:
+    if not said and state == context.state:
         return None
 
     # An order that is still undelivered when its authorization ends must never arrive.

@@ -52,6 +52,8 @@ def decide(snapshot: Snapshot, troubles: HealthFacts, context: Context) -> Outco
         callbacks=so_far.callbacks,
         view=view,
         notes=[*so_far.notes, *_outage_notes(context.state, state, view)],
+        hears_decisions=context.stored.has_only_rechecks,
+        retries_deliveries=context.stored.has_only_rechecks,
         withdraws_orders=withdraws_orders,
         withdraws_ready=context.state.readiness.announced not in (None, state.readiness.announced),
         opinions_wanted=so_far.opinions_wanted,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from anu_watcher.model.decision import Decision
+from anu_watcher.model.decision import Action, Decision
 from anu_watcher.model.status import Condition, View
 from anu_watcher.rules.authorization.amendments import Terms
 from anu_watcher.rules.authorization.rounds import Rounds
@@ -56,3 +56,8 @@ class Stored:
     intents: tuple[Intent, ...] = ()
     decisions: dict[int, Decision] = field(default_factory=dict)  # those not heard yet, by number
     has_undelivered_orders: bool = False
+
+    @property
+    def has_only_rechecks(self) -> bool:
+        """Those change no state, so they are heard with the pass's last decision, and need no commit of their own."""
+        return {decision.action for decision in self.decisions.values()} == {Action.RECHECK}

@@ -26,13 +26,15 @@ def view_of(assessment: Assessment, pull: Pull | None, failures: Sequence[Unavai
     view["waits"] = list(map(_wait_view, assessment.timed))
     view["proofs"] = [{"name": each.name, "met": not each.waits, "detail": each.detail} for each in assessment.proofs]
     if assessment.was_read:
-        view["checked_at"] = timestamp(context.now)
         view["ending"] = assessment.ending
         view["waiting_for"] = list(dict.fromkeys(wait.what for wait in assessment.waits))
         threads = pull.other_threads if pull else ()
         view["other_threads"] = [{"author": each.reviewer, "path": each.path, "url": each.url} for each in threads]
-    masked: View = secrets.mask_all(view, context.secrets)
-    return masked | {"task_id": view["task_id"]}
+    if context.secrets or view != context.stored.view:  # the stored one is masked already
+        view = secrets.mask_all(view, context.secrets) | {"task_id": view["task_id"]}
+    if assessment.was_read:
+        view["checked_at"] = timestamp(context.now)
+    return view
 
 
 def _wait_view(timed: TimedWait) -> WaitView:

@@ -31,7 +31,7 @@ class Commit(NamedTuple):
 
 def read_commits(git: Git, revisions: Sequence[str]) -> list[Commit]:
     """The commits that `git log` selects, oldest first. A revision that is missing selects nothing."""
-    fields = iter(to_text(git.ask(*_LOG, *revisions, "--").output).split("\0"))
+    fields = iter(to_text(git.ask(*_LOG, *revisions, "--", once=True).output).split("\0"))
     commits: list[Commit] = []
     for field in fields:
         line = field.lstrip("\n")
@@ -63,7 +63,7 @@ def read_blobs(git: Git, blobs: Iterable[str]) -> dict[str, bytes]:
     wanted = list(dict.fromkeys(blobs))
     if not wanted:
         return {}
-    answer = io.BytesIO(git.ask("cat-file", "--batch", stdin="\n".join(wanted) + "\n").output)
+    answer = io.BytesIO(git.ask("cat-file", "--batch", stdin="\n".join(wanted) + "\n", once=True).output)
     contents = {}
     for blob in wanted:
         size = answer.readline().split()[-1]

@@ -11,19 +11,20 @@ from anu_watcher.model.text import nfc, to_text
 from anu_watcher.system.files import read_file, signature
 from anu_watcher.system.git import Git, outside_repositories, rewritten_url
 
+_REFTABLE_HEAD = "ref: refs/heads/.invalid"  # the real one is in the table
+
 
 class Worktree(Git):
     def __init__(self, top: Path, git_dir: Path) -> None:
         super().__init__(git_dir, f"the worktree {top}")
         self.top = top
-        self.common_dir = _pointer(git_dir / "commondir", git_dir) or git_dir
 
     @classmethod
     def at(cls, folder: Path | str) -> "Worktree | None":
         """The worktree whose top is this very folder. Git would climb to a parent repository, and answer for that."""
         top = Path(folder)
-        git_dir = top / ".git" if os.path.isdir(top / ".git") else _pointer(top / ".git", top)
-        if git_dir and os.path.isfile(git_dir / "HEAD"):
+        git_dir = _pointer(f"{top}/.git")
+        if git_dir and os.path.isfile(f"{git_dir}/HEAD"):
             return cls(top, git_dir)
         return None
 
@@ -36,6 +37,11 @@ class Worktree(Git):
                 if worktree := cls.at(top):
                     return worktree
         raise InputError("is not inside a git worktree", real)
+
+    @cached_property
+    def common_dir(self) -> Path:
+        """The git folder of the main worktree, which holds the objects and the refs."""
+        return _pointer(f"{self.git_dir}/commondir") or self.git_dir
 
     @property
     def role(self) -> str:
@@ -102,12 +108,19 @@ class Worktree(Git):
         return folder
 
     def _branch_as_written(self) -> str:
-        head_version = signature(self.git_dir / "HEAD")
-        version = head_version + signature(self.git_dir / "reftable/tables.list")
-        ref = _checked_out(self.git_dir, self.name, version) or self._rebasing()
-        if not ref and head_version != signature(self.git_dir / "HEAD"):
+        head_version = signature(f"{self.git_dir}/HEAD")
+        ref = self._checked_out(head_version) or self._rebasing()
+        if not ref and head_version != signature(f"{self.git_dir}/HEAD"):
             return self._branch_as_written()  # a rebase ended while we looked
         return ref.removeprefix("refs/heads/")
+
+    def _checked_out(self, head_version: str) -> str:
+        """The ref that HEAD names, if any. Starting git would cost a fifth of a task's first pass."""
+        with suppress(FileNotFoundError, InputError):
+            written = to_text(read_file(self.git_dir / "HEAD")).rstrip("\n")
+            if written.startswith("ref: refs/heads/") and written != _REFTABLE_HEAD:
+                return written.removeprefix("ref: ")
+        return _symbolic_head(self.git_dir, self.name, head_version + signature(self.git_dir / "reftable/tables.list"))
 
     def _rebasing(self) -> str:
         """A rebase detaches HEAD for a moment, without leaving its branch."""
@@ -116,13 +129,13 @@ class Worktree(Git):
                 return to_text(read_file(self.git_dir / folder / "head-name")).strip()
         return ""
 
-    @property
+    @cached_property
     def _has_reftable(self) -> bool:
-        return os.path.isdir(self.common_dir / "reftable")
+        return os.path.isdir(f"{self.common_dir}/reftable")
 
 
 @lru_cache(maxsize=4096)
-def _checked_out(git_dir: Path, name: str, version: str) -> str:
+def _symbolic_head(git_dir: Path, name: str, version: str) -> str:
     """Git is asked again only when the file that holds the answer has a new `version`."""
     return Git(git_dir, name).run("symbolic-ref", "--quiet", "HEAD", fine=(0, 1)).text
 
@@ -140,10 +153,19 @@ def _origin(git_dir: Path, version: str) -> str | None:
     return used
 
 
-def _pointer(file: Path, start: Path) -> Path | None:
-    """The folder that a `.git` or `commondir` file names."""
+def _pointer(file: str) -> Path | None:
+    """The folder that a `.git` or `commondir` file names, or that it is."""
+    version = signature(file)
+    return _follow(file, version) if version else None
+
+
+@lru_cache(maxsize=256)
+def _follow(file: str, version: str) -> Path | None:
+    """A pass opens its worktree several times, and `version` spares it reading the same file again."""
+    if os.path.isdir(file):
+        return Path(file)
     try:
-        named = to_text(read_file(file)).removeprefix("gitdir: ").rstrip("\r\n")
-        return Path(os.path.realpath(start / named))
+        named = to_text(read_file(Path(file))).removeprefix("gitdir: ").rstrip("\r\n")
+        return Path(os.path.realpath(os.path.join(os.path.dirname(file), named)))
     except (FileNotFoundError, InputError, ValueError):
         return None

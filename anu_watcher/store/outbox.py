@@ -38,8 +38,9 @@ class Outbox:
     def holds(self, delivery: Delivery) -> bool:
         return bool(self._rows("SELECT 1 FROM outbox WHERE number = ?", delivery.number))
 
-    def remove(self, delivery: Delivery) -> None:
-        self._rows("DELETE FROM outbox WHERE number = ?", delivery.number)
+    def remove(self, deliveries: Collection[Delivery]) -> None:
+        numbers = [delivery.number for delivery in deliveries]
+        self._rows("DELETE FROM outbox WHERE number IN (SELECT value FROM json_each(?))", encode(numbers))
 
     def retry_at(self, delivery: Delivery, due_at: float | None, attempts: int, failure: str | None) -> None:
         sql = "UPDATE outbox SET due_at = ?, attempts = ?, failure = coalesce(?, failure) WHERE number = ?"

@@ -72,7 +72,7 @@ class BareRepository(Git):
         except (OSError, git.GitError) as error:
             raise Unavailable(self.name, f"its mirror cannot be made: {error}", "Check state_dir") from None
 
-    def ask(self, *args: str, fine: Sequence[int] = (0,), stdin: str = "") -> Answer:
+    def ask(self, *args: str, fine: Sequence[int] = (0,), stdin: str = "", once: bool = False) -> Answer:
         with _caches_lock:
             if kept := _answers.get((str(self.git_dir), *args, stdin)):
                 return kept.answer
@@ -83,7 +83,8 @@ class BareRepository(Git):
                 with suppress(OSError):
                     (self.git_dir / "damaged").touch()
             raise
-        self._keep(args, stdin, answer)
+        if not once:
+            self._keep(args, stdin, answer)
         return answer
 
     def _keep(self, args: Sequence[str], stdin: str, answer: Answer) -> None:

@@ -87,7 +87,7 @@ class Git:
     def __init__(self, git_dir: Path, name: str) -> None:
         self.git_dir = git_dir
         self.name = name
-        self._environment = _ENVIRONMENT | {"GIT_INDEX_FILE": str(git_dir / "anu-watcher-no-index")}
+        self._environment = _ENVIRONMENT | {"GIT_INDEX_FILE": f"{git_dir}/anu-watcher-no-index"}
 
     def run(
         self, *args: str, fine: Sequence[int] = (0,), stdin: str = "", env: Mapping[str, str] = {}, seconds: float = 0
@@ -106,8 +106,11 @@ class Git:
         except OSError as error:
             raise Unavailable(self.name, f"git: {error}") from error
 
-    def ask(self, *args: str, fine: Sequence[int] = (0,), stdin: str = "") -> Answer:
-        """Like `run`, for a question about objects named by their full ids, whose answer can never change."""
+    def ask(self, *args: str, fine: Sequence[int] = (0,), stdin: str = "", once: bool = False) -> Answer:
+        """Like `run`, for a question about objects named by their full ids, whose answer can never change.
+
+        One that is asked only `once` is not worth keeping.
+        """
         return self.run(*args, fine=fine, stdin=stdin)
 
     def resolve(self, *names: str) -> list[str | None]:

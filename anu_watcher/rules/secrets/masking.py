@@ -17,7 +17,8 @@ def mask(text: str, known: Collection[str] = ()) -> str:
 
 def mask_all(value: Any, known: Collection[str] = ()) -> Any:
     """Masks every string in a JSON value, with one scan. What one string gives away is hidden in all."""
-    return _hide_all(value, _to_hide(_GAP.join(_strings(value)), known))
+    hidden = _to_hide(_GAP.join(_strings(value)), known)
+    return _hide_all(value, hidden) if hidden else value
 
 
 def _to_hide(text: str, known: Collection[str]) -> list[str]:
@@ -36,7 +37,9 @@ def _strings(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict):
-        yield from _strings(list(value.items()))
+        for key, item in value.items():
+            yield key
+            yield from _strings(item)
     elif isinstance(value, list | tuple):
         for item in value:
             yield from _strings(item)
