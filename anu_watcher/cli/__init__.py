@@ -29,8 +29,7 @@ _SHARED_MODULES = {"wait": "status"} | dict.fromkeys(_SECTIONS["Decide"], "decid
 
 class _Commands(click.Group):
     def main(self, *args: Any, **options: Any) -> Any:
-        gc.set_threshold(20_000)  # loading and parsing make many objects, and hardly any garbage
-        atexit.register(gc.freeze)  # spares the interpreter a last collection, a tenth of a short command
+        _lighten_the_process()
         return super().main(*args, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -78,6 +77,13 @@ class _Commands(click.Group):
                 _fail(f"the database cannot be used: {error}. {advice}", COULD_NOT_TELL)
             sys.excepthook(type(error), error, error.__traceback__)
             sys.exit(COULD_NOT_TELL)  # Python's own 1 would read as a verdict
+
+
+def _lighten_the_process() -> None:
+    gc.set_threshold(20_000)  # loading and parsing make many objects, and hardly any garbage
+    atexit.register(gc.freeze)  # spares the interpreter a last collection, a tenth of a short command
+    # httpx would load its own command line, and with it rich and pygments: 30 ms and 3 MiB.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 
 
 def _load(name: str) -> click.Command:

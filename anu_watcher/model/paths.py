@@ -30,9 +30,13 @@ def repo_path(text: str, field: str) -> str:
 
 def matching(patterns: Iterable[str], path: str) -> str | None:
     """A pattern that is this path, a folder above it, or a glob for it."""
-    literals, globs = _compile(tuple(patterns))
-    if not literals:
-        return None
+    listed = tuple(patterns)
+    return _matching(listed, path) if listed else None
+
+
+@lru_cache(maxsize=1024)
+def _matching(patterns: tuple[str, ...], path: str) -> str | None:
+    literals, globs = _compile(patterns)
     path = nfc(path)
     above = path
     while above:
@@ -56,6 +60,7 @@ def _glob(pattern: str) -> Callable[[str], bool]:
     return glob.compile(escaped, flags=glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE).match
 
 
+@lru_cache(maxsize=1024)
 def is_test(path: str) -> bool:
     return bool(_TEST.search(path))
 

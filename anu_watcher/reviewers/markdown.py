@@ -19,10 +19,11 @@ _STRUCTURE = re.compile(
     re.I | re.S,
 )
 _TAG_NAMES = "a|b|i|s|p|br|hr|h[1-6]|img|su[bp]|picture|source|div|span|strong|em|code|pre|del|d[ldt]|blockquote"
+# Each alternative starts with a plain character, which lets the search skip all the others.
 _MARKUP = re.compile(
-    rf"({_CODE_SPAN})"
+    rf"{_CODE_SPAN}"
     r"|!\[[^\[\]\n]{0,200}\]\([^()\s]{0,2000}\)"
-    r"|(?<=\])\([^()\s]{0,2000}\)"
+    r"|\((?<=\]\()[^()\s]{0,2000}\)"
     rf"|</?(?:{_TAG_NAMES})\b[^<>]*+>"
     r"|\*\*"
 )
@@ -96,7 +97,11 @@ def _innermost(folds: list[Fold]) -> tuple[Fold, ...]:
 
 def plain(markdown: str) -> str:
     """The text on one line, without images, link targets, tags or bold."""
-    return " ".join(_MARKUP.sub(r"\1", markdown).split())
+    return " ".join(_MARKUP.sub(_only_code, markdown).split())
+
+
+def _only_code(markup: re.Match[str]) -> str:
+    return markup[0] if markup[0].startswith("`") else ""
 
 
 def words(markdown: str) -> str:

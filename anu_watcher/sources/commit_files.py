@@ -1,11 +1,11 @@
 """Reads commits as their messages and the files that they write."""
 
-import io
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from anu_watcher.model.errors import Unavailable
 from anu_watcher.model.text import to_text
+from anu_watcher.sources.objects import read_objects
 from anu_watcher.system.git import Git
 
 # -c lists, for a merge, the files that differ from every parent. The last row overrules a worktree's own settings.
@@ -60,15 +60,8 @@ def _written_file(line: str, paths: Iterator[str]) -> WrittenFile | None:
 
 def read_blobs(git: Git, blobs: Iterable[str]) -> dict[str, bytes]:
     """Each blob's content, with one git call. Raises TooLarge if together they are more than git may answer."""
-    wanted = list(dict.fromkeys(blobs))
-    if not wanted:
-        return {}
-    answer = io.BytesIO(git.ask("cat-file", "--batch", stdin="\n".join(wanted) + "\n", once=True).output)
-    contents = {}
-    for blob in wanted:
-        size = answer.readline().split()[-1]
-        if not size.isdigit():
-            raise Unavailable(git.name, f"it lacks the content of {blob}")
-        contents[blob] = answer.read(int(size))
-        answer.readline()
-    return contents
+    wanted = list(blobs)
+    objects = read_objects(git, wanted, once=True)  # what a commit's scan finds is kept instead
+    if missing := [blob for blob in wanted if blob not in objects]:
+        raise Unavailable(git.name, f"it lacks the content of {missing[0]}")
+    return {blob: found.content for blob, found in objects.items()}

@@ -1,7 +1,6 @@
 """Reads a change's files from a repository, and puts them before the diff judge."""
 
 import posixpath
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -12,6 +11,7 @@ from anu_watcher.model.fix import FixContext, JudgedFix
 from anu_watcher.model.text import to_text
 from anu_watcher.rules.diff import credentials
 from anu_watcher.rules.diff.judge import Judge, uses
+from anu_watcher.sources.objects import read_objects
 from anu_watcher.system.files import MIB
 from anu_watcher.system.git import Git
 
@@ -126,24 +126,19 @@ def _text_at(git: Git, commit: str, path: str) -> str | None:
 
 def _contents(git: Git, names: Sequence[str]) -> list[str | None]:
     """The text of each named blob: empty if there is none, and None if it is too large."""
-    if not names:
-        return []
     try:
-        output = git.ask("cat-file", "--batch", stdin="".join(f"{name}\n" for name in names)).output
+        objects = read_objects(git, names)
     except TooLarge:
         return [None] * len(names)
     texts: list[str | None] = []
-    position = 0
+    room = _MAX_BYTES_IN_ALL
     for name in names:
-        start = output.index(b"\n", position) + 1
-        header = re.fullmatch(rb"\w+ (\w+) (\d+)\n", output[position:start])
-        if not header:
+        found = objects.get(name)
+        if not found:
             # A path may well be missing from a commit. A blob that a change names may not.
             texts.append("" if ":" in name else None)
-            position = start
             continue
-        end = start + int(header[2])
-        is_readable = header[1] == b"blob" and end - start <= MAX_JUDGED_BYTES and end <= _MAX_BYTES_IN_ALL
-        texts.append(to_text(output[start:end]) if is_readable else None)
-        position = end + 1
+        room -= len(found.content)
+        is_readable = found.is_blob and len(found.content) <= MAX_JUDGED_BYTES and room >= 0
+        texts.append(to_text(found.content) if is_readable else None)
     return texts

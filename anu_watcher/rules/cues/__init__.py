@@ -57,6 +57,10 @@ class Cues:
     def _named(self, name: str) -> Concept | None:
         return next((concept for other, concept in self.concepts if other == name), None)
 
+    def concepts_for(self, tests: bool) -> list[tuple[str, Concept]]:
+        """Those that apply in a test file, or in any other."""
+        return [(name, concept) for name, concept in self.concepts if concept.applies(tests)]
+
     def read(self, path: str, prose: str, has_suggestion: bool) -> tuple[Comment, list[Reason]]:
         """The comment with each sentence's hints, and one reason for each concept that a cue decides."""
         sentences = self._finder.sentences(prose, path)

@@ -1,10 +1,10 @@
 """A finding's prose, as the scorer sees it."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse
 from math import sqrt
 from typing import NamedTuple
 
@@ -44,7 +44,7 @@ class Comment:
     @cached_property
     def language(self) -> str:
         """Text in any other language counts as English here."""
-        east_asian = sum(1 for stem in self.stems if not stem.isascii() and _EAST_ASIAN_LETTER.match(stem))
+        east_asian = sum(1 for stem in filterfalse(str.isascii, self.stems) if _EAST_ASIAN_LETTER.match(stem))
         return EAST_ASIAN if 2 * east_asian > len(self.stems) else ENGLISH
 
     @cached_property
@@ -57,9 +57,9 @@ class Comment:
     def passage(self, sentences: Sequence[Sentence]) -> Passage:
         """Its features are its vocabulary, how many hints each concept has, and the comment's circumstances."""
         features = self._circumstances.union(*(sentence.vocabulary for sentence in sentences))
-        hints = Counter(hint for sentence in sentences for hint in sentence.hints)
-        for hint, number in hints.items():
-            features.update(f"${hint} {nth}" for nth in range(1, min(number, _MOST_HINTS) + 1))
+        hints = [hint for sentence in sentences for hint in sentence.hints]
+        for hint in set(hints):
+            features.update(f"${hint} {nth}" for nth in range(1, min(hints.count(hint), _MOST_HINTS) + 1))
         return Passage(sentences, features)
 
     @cached_property

@@ -20,6 +20,8 @@ MAX_SENTENCE = 600
 _OVERLAP = 100
 _HARMLESS = "@harmless"
 _UNSPACED = "々ぁ-ゖァ-ヺー-鿿"  # Japanese and Chinese
+_UNSPACED_LETTER = re.compile(f"[{_UNSPACED}]")
+_EAST_ASIAN_LETTER = re.compile(f"[가-힣{_UNSPACED}]")
 _TOKEN = re.compile(rf"[^\W_가-힣{_UNSPACED}]+|[가-힣]+|[{_UNSPACED}]+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])|\n")
 _CAMEL_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
@@ -28,6 +30,9 @@ _FLAG_DASHES = re.compile(r"(?<![\w-])--(?=[a-z])")
 _KOREAN_SPACE = re.compile("(?<=[가-힣]) (?=[가-힣])")
 # The start of a word stands for all its forms. Japanese and Chinese have no spaces, so there a character is a word.
 _STEM = re.compile(r"(?<![가-힣])[가-힣]{1,2}|[ぁ-鿿]|(?<![^\W\dぁ-鿿])[^\W\dぁ-鿿]{1,6}")
+# The same for plain ASCII, where they are far quicker.
+_ASCII_TOKEN = re.compile("[a-z0-9]+")
+_ASCII_STEM = re.compile("([A-Za-z_]{1,6})[A-Za-z_]*")
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,8 @@ class Sentence:
 
 
 def stems_of(words: str) -> list[str]:
-    return _STEM.findall(words)
+    pattern = _ASCII_STEM if words.isascii() else _STEM
+    return pattern.findall(words)
 
 
 def without_code(text: str) -> str:
@@ -79,16 +85,18 @@ class PhraseFinder:
 
     def _spans(self, words: str) -> Spans:
         """A hit inside a harmless phrase, such as "dependency injection", is dropped."""
-        found = self._automaton.iter(f" sentencestart {words} ")
-        hits = [(last + 1 - size, last + 1, terms) for last, (size, terms) in found]
-        harmless = [(start, end) for start, end, terms in hits if _HARMLESS in terms]
         spans: Spans = {}
-        for start, end, terms in hits:
-            if harmless and any(left <= start and end <= right + 1 for left, right in harmless):
-                continue
+        for last, (size, terms) in self._automaton.iter(f" sentencestart {words} "):
             for term in terms:
-                spans.setdefault(term, []).append((start, end))
-        return spans
+                spans.setdefault(term, []).append((last + 1 - size, last + 1))
+        return _outside(spans[_HARMLESS], spans) if _HARMLESS in spans else spans
+
+
+def _outside(covers: Sequence[tuple[int, int]], spans: Spans) -> Spans:
+    def is_free(span: tuple[int, int]) -> bool:
+        return not any(left <= span[0] and span[1] <= right + 1 for left, right in covers)
+
+    return {term: free for term, found in spans.items() if (free := list(filter(is_free, found)))}
 
 
 def _split(prose: str) -> Iterator[str]:
@@ -99,7 +107,9 @@ def _split(prose: str) -> Iterator[str]:
 
 
 def _words(text: str) -> str:
-    return " ".join(_TOKEN.findall(unicodedata.normalize("NFKC", text).lower()))
+    normal = unicodedata.normalize("NFKC", text).lower()
+    pattern = _ASCII_TOKEN if normal.isascii() else _TOKEN
+    return " ".join(pattern.findall(normal))
 
 
 def _spellings(phrase: str) -> Iterator[str]:
@@ -114,9 +124,9 @@ def _spellings(phrase: str) -> Iterator[str]:
 
 def _with_boundaries(words: str, is_stem: bool) -> str:
     """A space marks a word's boundary. A stem and Korean take any ending, and unspaced text matches anywhere."""
-    if not re.match(f"[{_UNSPACED}]", words):
+    if not _UNSPACED_LETTER.match(words):
         words = " " + words
-    if is_stem or re.match(f"[가-힣{_UNSPACED}]", words[-1]):
+    if is_stem or _EAST_ASIAN_LETTER.match(words[-1]):
         return words
     return words + " "
 

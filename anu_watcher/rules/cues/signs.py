@@ -32,6 +32,8 @@ class Lines:
 
     def beyond(self, other: "Lines", signs: Sequence[Sign]) -> str | None:
         """A quote of a line with a sign that the other side has less often."""
+        if not self._text:
+            return None
         for sign in signs:
             if sign[0] not in self._text:
                 continue

@@ -110,12 +110,11 @@ class Judge:
         return diffs, judgement
 
     def _sign_reasons(self, diff: FileDiff) -> Iterator[Reason]:
-        in_source = [(name, concept) for name, concept in self.cues.concepts if concept.applies(False)]
-        in_tests = [(name, concept) for name, concept in self.cues.concepts if concept.applies(True)]
+        in_tests = self.cues.concepts_for(tests=True)
         skips = [(name, concept) for name, concept in in_tests if name == assertions.CONCERN]
         others = [(name, concept) for name, concept in in_tests if name != assertions.CONCERN]
         searches = (
-            (in_source, diff.source.removed, diff.source.added),
+            (self.cues.concepts_for(tests=False), diff.source.removed, diff.source.added),
             (others, diff.tests.removed, diff.tests.added),
             (skips, diff.tests.removed, assertions.outside_new_tests(diff.tests)),
         )

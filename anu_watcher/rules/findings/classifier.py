@@ -111,8 +111,7 @@ def _prose_reasons(path: str, reading: Reading, scope: Scope, judge: Judge) -> l
 def _command_reasons(path: str, commands: list[str], judge: Judge) -> list[Reason]:
     if not commands:
         return []
-    to_test = is_test(path)
-    concepts = [(name, concept) for name, concept in judge.cues.concepts if concept.applies(to_test)]
+    concepts = judge.cues.concepts_for(tests=is_test(path))
     lines = signs.Lines([signs.Line(command, [command]) for command in commands])
     return [_as_mention(reason) for reason in signs.reasons(concepts, path, old=signs.Lines([]), new=lines)]
 

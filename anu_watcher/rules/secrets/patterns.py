@@ -27,8 +27,8 @@ _HARMLESS_KEY = re.compile(rb"(user|name|host|port|database|region|\.crt)$", re.
 def assigned_values(data: bytes) -> Iterator[tuple[str, str]]:
     """Values of letters and digits that are assigned to a telling name, however the line ends."""
     lower = data.lower()
-    for name in _TELLING_NAMES:
-        # A search for one literal is ten times quicker than a search for any of them.
+    # A search for one literal is ten times quicker than a search for any of them.
+    for name in filter(lower.__contains__, _TELLING_NAMES):
         for place in re.finditer(name, lower):
             is_public = lower.endswith(b"publickey", 0, place.start())  # .NET's publicKeyToken
             if not is_public and (assignment := _ASSIGNMENT.match(data, place.end())):
