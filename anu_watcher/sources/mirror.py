@@ -254,7 +254,7 @@ class Mirror(BareRepository):
         if is_local(url):
             command = [*command, "--upload-pack=git -c safe.directory='*' upload-pack"]
         try:
-            return self.run(*command, "watched", *patterns, stdin=stdin, env=env, seconds=seconds)
+            return self.contact(*command, "watched", *patterns, stdin=stdin, env=env, seconds=seconds)
         except Unavailable as error:
             raise Unavailable(self.name, error.cause, _ADVICE) from error.__cause__
 

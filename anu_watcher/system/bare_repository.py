@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from subprocess import PIPE
@@ -87,6 +87,10 @@ class BareRepository(Git):
             self._keep(args, stdin, answer)
         return answer
 
+    def contact(self, *args: str, stdin: str, env: Mapping[str, str], seconds: float) -> Answer:
+        """Like `run`, for a command that talks to a remote."""
+        return _Client(self.git_dir, self.name).run(*args, stdin=stdin, env=env, seconds=seconds)
+
     def _keep(self, args: Sequence[str], stdin: str, answer: Answer) -> None:
         question = (str(self.git_dir), *args, stdin)
         size = _ENTRY_OVERHEAD + len(answer.output) + sum(map(len, question))
@@ -110,6 +114,12 @@ class BareRepository(Git):
         """No ref holds a merge's tree, so call this before anything that removes objects."""
         with _caches_lock:
             self._merges.clear()
+
+
+class _Client(Git):
+    """For the commands that talk to a remote. GitPython would add a tenth to each of the many local questions."""
+
+    settings = BareRepository.settings
 
     def _spawn(self, command: list[str], env: dict[str, str]) -> Process:
         try:
