@@ -101,6 +101,40 @@ def test_a_request_polls_as_many_prs_as_one_point_pays_for(github):
     assert github.hub.points - points == 2
 
 
+def as_ready(github, targets):
+    marks = github.forge.sweep(targets)
+    return [replace(target, is_ready=True, last_mark=marks[target.task_id]) for target in targets]
+
+
+@pytest.mark.parametrize(("ready", "others"), [(100, 0), (51, 49)])
+def test_one_point_polls_a_hundred_prs_if_enough_of_them_are_ready(github, ready, others):
+    targets = as_ready(github, github.targets(ready)) + github.targets(others)
+    points = github.hub.points
+    github.forge.sweep(targets)
+    assert github.hub.points - points == 1
+
+
+def test_a_ready_pr_keeps_its_mark_although_its_checks_are_not_counted(github, pr):
+    [target] = as_ready(github, [pr.target])
+    assert github.forge.sweep([target])[target.task_id] == github.observe().mark
+
+
+@pytest.mark.parametrize("conclusion", ["FAILURE", "CANCELLED", None])
+@pytest.mark.parametrize("superseded", [[], ["CANCELLED", "SUCCESS"]], ids=["green", "green only by its latest runs"])
+def test_a_run_that_does_not_pass_changes_a_ready_prs_mark(github, pr, superseded, conclusion):
+    for earlier in superseded:
+        pr.check_run("lint", earlier)
+    [target] = as_ready(github, [pr.target])
+    pr.check_run("tests", conclusion)
+    assert github.forge.sweep([target])[target.task_id] != target.last_mark
+
+
+def test_a_pr_that_is_not_ready_sees_one_more_passing_check(github, pr):
+    target = replace(pr.target, last_mark=github.swept_mark())
+    pr.check_run("required", "SUCCESS")
+    assert github.forge.sweep([target])[target.task_id] != target.last_mark
+
+
 def test_a_failed_sweep_of_one_pr_is_no_outage_for_another(github, pr):
     started = time.monotonic()
     github.hub.largest_batch = 0
@@ -153,13 +187,13 @@ def test_the_size_recovers_after_a_bad_moment(monkeypatch):
     server.sweep()
     server.largest = 80
     server.sweep(times=20)
-    assert server.batches.requests_for(80) == 1
+    assert server.batches.requests_for(range(80)) == 1
 
 
 def test_one_bad_item_does_not_shrink_the_batches(monkeypatch):
     server = Server(monkeypatch, largest=80)
     server.sweep(items=["bad", *range(100)])
-    assert server.batches.requests_for(80) == 1
+    assert server.batches.requests_for(range(80)) == 1
 
 
 def fresh_budget(limit=5000):

@@ -12,6 +12,7 @@ from anu_watcher.gather.world import World
 from anu_watcher.model.delivery import Delivery
 from anu_watcher.model.pull import Observation, Pull, Target
 from anu_watcher.model.unknown import Unknown
+from anu_watcher.model.verdict import Topic
 from anu_watcher.model.watch import Watch
 
 
@@ -28,9 +29,10 @@ def conclude(
 ) -> Conclusion:
     state = outcome.state
     target = target_of(context.chain, world.config, state.pull)
-    if target:
-        target = replace(target, expects_news=outcome.expects_news, is_ready=bool(state.readiness.announced))
     mark = None if isinstance(seen, Unknown) else seen.mark
+    if target:
+        is_ready = any(condition["topic"] == Topic.READINESS for condition in outcome.conditions)
+        target = replace(target, expects_news=outcome.expects_news, is_ready=is_ready, last_mark=mark)
     pull = None if isinstance(seen, Unknown) else seen.pull
     watch = Watch(version, mark, signs.files, signs.folders, target, context.now, outcome.wake_at)
     write_back, posted = _write_back(world, context, outcome, target, pull)

@@ -140,7 +140,7 @@ class Sweeper:
         """Asks for a pass on each task whose mark has changed. Returns those that are known to be unchanged."""
         started = time.monotonic()
         unchanged = set()
-        for task, mark in self._marks([self._with_last_mark(target) for target in targets]).items():
+        for task, mark in self._marks([self._as_last_judged(target) for target in targets]).items():
             watch = self._engine.watches.get(task)
             # After a failed pass, only a change of mark calls for another; its own timer does the retrying.
             if not watch or mark != (watch.mark or source.marks.get(task)):
@@ -150,9 +150,12 @@ class Sweeper:
             source.marks[task] = mark
         return unchanged
 
-    def _with_last_mark(self, target: Target) -> Target:
+    def _as_last_judged(self, target: Target) -> Target:
+        """A pass may have ended since the sweep was queued."""
         watch = self._engine.watches.get(target.task_id)
-        return replace(target, last_mark=watch.mark) if watch else target
+        if not watch or not watch.target:
+            return target
+        return replace(target, last_mark=watch.mark, is_ready=watch.target.is_ready)
 
     def _marks(self, targets: Sequence[Target]) -> dict[str, str]:
         try:

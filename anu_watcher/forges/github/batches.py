@@ -1,8 +1,9 @@
 """Reads many items in as few requests as GitHub can bear."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from math import ceil
 from typing import Generic, TypeVar
 
@@ -30,16 +31,23 @@ class Batches(Generic[Item, Result]):
     tried again after a while, and each failure doubles that while, since GitHub charges extra for a timeout.
     """
 
-    def __init__(self, read: Callable[[Sequence[Item]], Mapping[Item, Result | Unavailable]], largest: int) -> None:
+    def __init__(
+        self,
+        read: Callable[[Sequence[Item]], Mapping[Item, Result | Unavailable]],
+        largest: int,
+        price: Callable[[Item], float] = lambda _: 0,
+    ) -> None:
+        """A batch has at most `largest` items, whose prices add up to at most one point."""
         self._read = read
+        self._price = price
         self._largest = largest
         self._size = largest
         self._resized_at = time.monotonic()
         self._patience = _SHORTEST_PATIENCE
         self._troublesome: set[Item] = set()  # these failed alone, so they are read alone
 
-    def requests_for(self, items: int) -> int:
-        return ceil(items / self._size)
+    def requests_for(self, items: Sequence[Item]) -> int:
+        return len(list(self._batches(items)))
 
     def read(self, items: Sequence[Item]) -> dict[Item, Result | Unavailable]:
         """Raises Unavailable if nothing at all could be read."""
@@ -56,11 +64,17 @@ class Batches(Generic[Item, Result]):
         return tally.results | tally.failed
 
     def _read_in_batches(self, items: Sequence[Item], tally: _Tally[Item, Result]) -> None:
+        for batch in self._batches(items):
+            self._read_or_halve(batch, tally)
+
+    def _batches(self, items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+        """One at a time, since reading one may change the size of the next."""
         start = 0
         while start < len(items):
-            batch = items[start : start + self._size]
-            start += len(batch)
-            self._read_or_halve(batch, tally)
+            candidates = items[start : start + self._size]
+            affordable = sum(total <= 1 for total in accumulate(map(self._price, candidates)))
+            yield candidates[:affordable]
+            start += affordable
 
     def _read_or_halve(self, batch: Sequence[Item], tally: _Tally[Item, Result]) -> None:
         try:

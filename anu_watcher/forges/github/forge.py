@@ -12,9 +12,9 @@ from anu_watcher.forges.github.batches import Batches
 from anu_watcher.forges.github.checks import read_checks
 from anu_watcher.forges.github.commits import Branches, Commits, branches_of, fetch_commits, head_repo_of
 from anu_watcher.forges.github.conversation import with_conversation
-from anu_watcher.forges.github.marks import Mark, mark_of
+from anu_watcher.forges.github.marks import Mark, green_counts, mark_of
 from anu_watcher.forges.github.nodes import dig
-from anu_watcher.forges.github.reader import Key, Reader
+from anu_watcher.forges.github.reader import Key, Poll, Reader
 from anu_watcher.forges.github.recent import Recent
 from anu_watcher.model.config import Config, account
 from anu_watcher.model.delivery import Delivery
@@ -44,7 +44,7 @@ class GitHub:
         self._roster = roster
         self._mirror = mirror
         self._reader = Reader(api)
-        self._polls = Batches(self._poll, queries.LARGEST_POLL)
+        self._polls = Batches(self._poll, queries.MOST_IDS, price=lambda poll: poll.points)
         self._lookups = Batches(self._reader.candidates, queries.MOST_IDS)
         self._polled: Recent[str, Mark | Unavailable] = Recent()
         self._looked_up: Recent[Key, list[Json] | Unavailable] = Recent()
@@ -56,7 +56,7 @@ class GitHub:
         for target in targets:
             self._mirror(target.remote).follow(*filter(None, (target.branch, target.base_branch)))
         try:
-            polled = self._polls.read(_open_ids(targets))
+            polled = {poll.pr_id: mark for poll, mark in self._polls.read(_polls_of(targets)).items()}
             looked_up = self._lookups.read(_keys_to_look_up(targets))
         except Unavailable as error:
             self._outages.keep({target.task_id: error for target in targets}, started)
@@ -73,7 +73,7 @@ class GitHub:
 
     def pace(self, targets: Sequence[Target], poll_seconds: float) -> Pace:
         waiting = [target for target in targets if target.expects_news]
-        rereads = len(_open_ids(targets)) / SWEEPS_PER_REREAD
+        rereads = len(_polls_of(targets)) / SWEEPS_PER_REREAD
         return self._api.budget.pace(self._cost(targets) + rereads, self._cost(waiting), poll_seconds)
 
     def observe(self, target: Target, since: float) -> Observation:
@@ -127,12 +127,11 @@ class GitHub:
         return dict(list(costly.items())[self._api.budget.spare_reads() :])
 
     def _cost(self, targets: Sequence[Target]) -> int:
-        polls = self._polls.requests_for(len(_open_ids(targets)))
-        return polls + self._lookups.requests_for(len(_keys_to_look_up(targets)))
+        return self._polls.requests_for(_polls_of(targets)) + self._lookups.requests_for(_keys_to_look_up(targets))
 
-    def _poll(self, ids: Sequence[str]) -> dict[str, Mark | Unavailable]:
-        reads = {pr_id: self._full_reads.get(pr_id) for pr_id in ids}
-        return self._reader.marks({pr_id: read.linked_ids if read else () for pr_id, read in reads.items()})
+    def _poll(self, polls: Sequence[Poll]) -> dict[Poll, Mark | Unavailable]:
+        reads = {poll: self._full_reads.get(poll.pr_id) for poll in polls}
+        return self._reader.marks({poll: read.linked_ids if read else () for poll, read in reads.items()})
 
     def _with_moved_base(self, target: Target, pr_id: str, since: float) -> Observation | None:
         """The last full read, if a sweep has just shown that nothing but the base has changed since."""
@@ -140,7 +139,7 @@ class GitHub:
         mark = self._polled.get(pr_id, since)
         if not read or not isinstance(mark, Mark):
             return None
-        if mark.content != read.mark.content or mark.base_tip == read.mark.base_tip:
+        if not mark.differs_only_in_base(str(read.mark)):
             return None
         branches = read.branches._replace(base=mark.base_tip)
         commits = self._fetch(target, branches, since)
@@ -238,8 +237,14 @@ def _open_id(target: Target) -> str | None:
     return None if target.closed else target.pr_id
 
 
-def _open_ids(targets: Sequence[Target]) -> list[str]:
-    return sorted({pr_id for target in targets if (pr_id := _open_id(target))})
+def _polls_of(targets: Sequence[Target]) -> list[Poll]:
+    """One for each open pull request. A ready one waits for no check, so it matters only that none stops passing."""
+    counts: dict[str, str | None] = {}
+    for target in targets:
+        if pr_id := _open_id(target):
+            is_settled = target.is_ready and pr_id not in counts  # two tasks may name one pull request
+            counts[pr_id] = green_counts(target.last_mark or "") if is_settled else None
+    return [Poll(pr_id, counts[pr_id]) for pr_id in sorted(counts)]
 
 
 def _key(target: Target) -> Key:

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-# GitHub prices a query by its connections, in rounded hundreds, and a poll has two for each pull request.
-LARGEST_POLL = 74
+CONNECTIONS_A_POINT = 149.5  # GitHub prices a query by its connections, in rounded hundreds
 MOST_IDS = 100
 COPILOT_SEVERITY = "copilotCodeReviewSeverity"  # Enterprise Server lacks this field
 
@@ -99,17 +98,21 @@ CHECK_OUTPUT = f"""query CheckOutput($ids: [ID!]!) {{ {_COST} nodes(ids: $ids) {
 }} }} }}"""
 
 
-def poll(linked_lists: int) -> str:
-    """Also reads the comments and parents in `$linked0`, `$linked1` and so on, which costs nothing more."""
-    names = [f"linked{index}" for index in range(linked_lists)]
-    declared = "".join(f", ${name}: [ID!]!" for name in names)
-    linked = "... on IssueComment { lastEditedAt } ... on PullRequest { state }"
-    fields = " ".join(f"{name}: nodes(ids: ${name}) {{ {linked} }}" for name in names)
-    return f"""query Poll($ids: [ID!]!{declared}) {{ {_COST} {fields} nodes(ids: $ids) {{ ... on PullRequest {{
-      {_MARKED} baseRef {{ target {{ oid }} }}
-      statusCheckRollup {{ state commit {{ oid }} contexts(first: 1) {{ {_CHECK_COUNTS} }} }}
-      {THREAD_FLAGS.first_page()}
-    }} }} }}"""
+def poll(linked_lists: int, counts_checks: bool) -> str:
+    """It has a connection for each pull request in `$ids`, and another for each in `$counted`, whose checks it counts.
+
+    It also reads the comments and parents in `$linked0`, `$linked1` and so on, which costs nothing more.
+    """
+    pull = f"{_MARKED} baseRef {{ target {{ oid }} }} statusCheckRollup {{ state commit {{ oid }} }}"
+    selections = {"ids": f"... on PullRequest {{ {pull} {THREAD_FLAGS.first_page()} }}"}
+    if counts_checks:
+        counts = f"statusCheckRollup {{ contexts(first: 1) {{ {_CHECK_COUNTS} }} }}"
+        selections["counted"] = f"... on PullRequest {{ {counts} }}"
+    for index in range(linked_lists):
+        selections[f"linked{index}"] = "... on IssueComment { lastEditedAt } ... on PullRequest { state }"
+    declared = ", ".join(f"${name}: [ID!]!" for name in selections)
+    fields = " ".join(f"{name}: nodes(ids: ${name}) {{ {selection} }}" for name, selection in selections.items())
+    return f"query Poll({declared}) {{ {_COST} {fields} }}"
 
 
 def lookup(by_number: list[bool]) -> str:

@@ -1,6 +1,9 @@
 """Reads pull requests to the end, or says that it could not."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from string import digits
+from typing import NamedTuple
 
 from anu_watcher.forges.github import queries
 from anu_watcher.forges.github.api import GITHUB, GitHubApi, Json
@@ -11,9 +14,20 @@ from anu_watcher.model.errors import TooLarge, Unavailable
 from anu_watcher.model.finding import MAX_FINDINGS
 
 Key = tuple[str, str | int]  # a repository, and a branch or a number
+_Slot = tuple[str, str]  # a list of a poll, and an id in it
 CHECKS_UNREADABLE = "checksUnreadable"
 _ABOUT_CHECKS = {"statusCheckRollup", "refUpdateRule", "rules"}
 _ACCESS_ADVICE = "Check repo and pr_number in the handoff, and that the token can read the repository"
+
+
+class Poll(NamedTuple):
+    pr_id: str
+    check_counts: str | None = None  # those of its last mark, if they need not be asked for
+
+    @property
+    def points(self) -> float:
+        connections = 1 if self.check_counts else 2
+        return connections / queries.CONNECTIONS_A_POINT
 
 
 class Reader:
@@ -40,33 +54,48 @@ class Reader:
                 found[key] = pulls
         return found
 
-    def marks(self, linked_ids: Mapping[str, Sequence[str]]) -> dict[str, Mark | Unavailable]:
+    def marks(self, linked_ids: Mapping[Poll, Sequence[str]]) -> dict[Poll, Mark | Unavailable]:
         """Polls each pull request that is a key, with the nodes that are linked to it."""
-        ids = list(linked_ids)
-        others = [other for pr_id in ids for other in linked_ids[pr_id]]
-        lists = {
-            f"linked{index}": others[start : start + queries.MOST_IDS]
-            for index, start in enumerate(range(0, len(others), queries.MOST_IDS))
-        }
-        data, errors = self._api.graphql(queries.poll(len(lists)), ids=ids, **lists)
-        for error in errors:
+        others = [other for ids in linked_ids.values() for other in ids]
+        pages = [others[start : start + queries.MOST_IDS] for start in range(0, len(others), queries.MOST_IDS)]
+        lists = {f"linked{index}": page for index, page in enumerate(pages)}
+        lists["ids"] = [poll.pr_id for poll in linked_ids]
+        if counted := [poll.pr_id for poll in linked_ids if not poll.check_counts]:
+            lists["counted"] = counted
+        nodes, errors = self._nodes(queries.poll(len(pages), bool(counted)), lists)
+
+        found: dict[Poll, Mark | Unavailable] = {}
+        for poll, ids in linked_ids.items():
+            try:
+                pull = _whole(nodes["ids", poll.pr_id], errors["ids", poll.pr_id])
+                if not poll.check_counts and pull["statusCheckRollup"]:
+                    counts = _whole(nodes["counted", poll.pr_id], errors["counted", poll.pr_id])
+                    pull["statusCheckRollup"] |= counts["statusCheckRollup"] or {}
+                self._complete(pull, queries.THREAD_FLAGS)
+                found[poll] = mark_of(pull, [nodes["linked", other] for other in ids], poll.check_counts)
+            except Unavailable as error:
+                found[poll] = error
+        return found
+
+    def _nodes(
+        self, query: str, lists: Mapping[str, Sequence[str]]
+    ) -> tuple[dict[_Slot, Json | None], dict[_Slot, list[Json]]]:
+        """The node for each id of each list, and the errors that name it."""
+        data, all_errors = self._api.graphql(query, **lists)
+        slots = {name: [(name.rstrip(digits), each) for each in ids] for name, ids in lists.items()}
+        errors: dict[_Slot, list[Json]] = defaultdict(list)
+        for error in all_errors:
             if error.get("type") == "RESOURCE_LIMITS_EXCEEDED":
                 raise Unavailable(GITHUB, error["message"])
-        nodes = data.get("nodes") or []
-        other_nodes = [node for name in lists for node in data.get(name) or ()]
-        if len(nodes) != len(ids) or len(other_nodes) != len(others):
-            raise Unavailable(GITHUB, "it answered for too few pull requests")
-        linked = dict(zip(others, other_nodes, strict=True))
-
-        found: dict[str, Mark | Unavailable] = {}
-        for index, (pr_id, node) in enumerate(zip(ids, nodes, strict=True)):
-            try:
-                pull = _whole(node, [error for error in errors if error["path"][:2] == ["nodes", index]])
-                self._complete(pull, queries.THREAD_FLAGS)
-                found[pr_id] = mark_of(pull, [linked[other] for other in linked_ids[pr_id]])
-            except Unavailable as error:
-                found[pr_id] = error
-        return found
+            match error["path"]:
+                case [name, int(index), *_]:
+                    errors[slots[name][index]].append(error)
+        nodes: dict[_Slot, Json | None] = {}
+        for name in lists:
+            if len(data.get(name) or ()) != len(slots[name]):
+                raise Unavailable(GITHUB, "it answered for too few pull requests")
+            nodes.update(zip(slots[name], data[name], strict=True))
+        return nodes, errors
 
     def detail(self, pr_id: str) -> Json:
         """The pull request, with every page of every list."""
