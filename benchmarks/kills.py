@@ -1,4 +1,4 @@
-"""The long fault run: random histories under 1,000 kills, each compared with an undisturbed run at every step."""
+"""The long fault run: random histories under races, faults and 1,000 kills, against calm ones at every step."""
 
 import itertools
 import random

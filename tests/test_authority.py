@@ -2,11 +2,8 @@
 
 import pytest
 
-from anu_watcher import reconcile
-from anu_watcher.apply import outcome
-from anu_watcher.cli import decide, main
-from anu_watcher.decide import standing
-from anu_watcher.gather import snapshot
+from anu_watcher.cli import main
+from tests.support import steps
 from tests.support.github_objects import person
 from tests.support.sandbox import APP, FIXED, GRANT, MICRO, UNSAFE, codes, fake_password, gemini, statements
 
@@ -77,79 +74,49 @@ def test_a_force_push_that_moves_a_guard_has_changed_the_diff(box):
     assert marker["details"]["diff_unchanged"] is False
 
 
-def before_first_call(monkeypatch, step, action):
-    """Returns a list that is empty until the step has been reached."""
-    module, name = step
-    original = getattr(module, name)
-    reached = []
+def commands(box, task, *verbs):
+    """The real ones, as one action."""
 
-    def interrupted(*args, **options):
-        if not reached:
-            reached.append(name)
-            action()
-        return original(*args, **options)
+    def run():
+        with steps.without_waiting():
+            for verb in verbs:
+                main(["--config", str(box.config), verb, task.id], standalone_mode=False)
 
-    monkeypatch.setattr(module, name, interrupted)
-    return reached
+    return run
 
 
-def command_without_waiting(box, monkeypatch, *words):
-    """The real command, which would otherwise wait for the very pass that it interrupts."""
-    monkeypatch.setattr("anu_watcher.cli.recording.settle", lambda *args: True)
-    monkeypatch.setattr(decide, "settle", lambda *args: True)
-    return lambda: main(["--config", str(box.config), *words], standalone_mode=False)
-
-
-BETWEEN_COMMITS = [
-    (reconcile, "observe"),
-    (reconcile, "hear_chair"),
-    (reconcile, "gather_head"),
-    (reconcile, "gather"),
-    (reconcile, "conclude"),
-]
-
-
-def step_name(step):
-    return step[1]
-
-
-@pytest.mark.parametrize("step", BETWEEN_COMMITS, ids=step_name)
-def test_authorize_has_one_outcome_whenever_it_lands(box, monkeypatch, step):
+@pytest.mark.parametrize("step", steps.BETWEEN_COMMITS)
+def test_authorize_has_one_outcome_whenever_it_lands(box, step):
     task = box.task()
     task.review(MICRO)
-    reached = before_first_call(monkeypatch, step, command_without_waiting(box, monkeypatch, "authorize", task.id))
-    assert box.kinds_once() == ["EXPECTED_FILES_MICRO_FIX"]
-    assert reached
+    with steps.before(step, commands(box, task, "authorize")) as race:
+        assert box.kinds_once() == ["EXPECTED_FILES_MICRO_FIX"]
+    assert race.was_reached
     assert [envelope["to"] for envelope in box.envelopes()] == ["agent"]
     assert task.status["rounds_left"] == 2
 
 
-@pytest.mark.parametrize("step", BETWEEN_COMMITS[:3], ids=step_name)
-def test_a_revoke_that_follows_an_authorize_during_a_pass_is_not_lost(box, task, monkeypatch, step):
-    commands = [command_without_waiting(box, monkeypatch, verb, task.id) for verb in ("authorize", "revoke")]
+@pytest.mark.parametrize("step", steps.BETWEEN_COMMITS)
+def test_a_revoke_that_follows_an_authorize_during_a_pass_is_not_lost(box, task, step):
+    task.review(MICRO)
+    with steps.before(step, commands(box, task, "authorize", "revoke")):
+        box.once()
+    assert not box.envelopes("agent")
+    assert task.status["rounds_left"] == 0
+
+
+@pytest.mark.parametrize("step", ["observe", "hear_chair", "gather_head", "move_head"])
+def test_a_revoke_that_lands_before_an_advance_commits_stops_it(box, task, step):
     task.push({"app.py": FIXED})
-    before_first_call(monkeypatch, step, lambda: [command() for command in commands])
-    assert [codes(marker) for marker in box.once()] == [{"no_authorization"}]
+    with steps.before(step, commands(box, task, "revoke")):
+        assert [codes(marker) for marker in box.once()] == [{"no_authorization"}]
 
 
-@pytest.mark.parametrize(
-    "step",
-    [
-        *BETWEEN_COMMITS,
-        (reconcile, "move_head"),
-        (outcome, "write_head"),
-        (outcome, "views_of"),
-        (outcome, "seal_mail"),
-        (snapshot, "gather_diff"),
-        (snapshot, "gather_findings"),
-        (standing, "decide"),
-    ],
-    ids=step_name,
-)
-def test_an_advance_stands_once_whichever_step_raises(box, task, monkeypatch, step):
+@pytest.mark.parametrize("step", steps.STEPS)
+def test_an_advance_stands_once_whichever_step_raises(box, task, step):
     head = task.push({"app.py": FIXED})
-    before_first_call(monkeypatch, step, lambda: 1 / 0)
-    assert "division by zero" in box.cli("run", "--once", status=None, may_fail=True).stderr
+    with steps.before(step, steps.fail):
+        assert "an injected fault" in box.cli("run", "--once", status=None, may_fail=True).stderr
     box.once()
     assert [kind for kind in task.kinds() if kind.startswith(("HEAD", "HANDOFF"))] == ["HEAD_ADVANCED"]
     assert task.handoff["head_sha"] == head

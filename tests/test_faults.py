@@ -22,7 +22,7 @@ from tests.support.sandbox import APP, FIXED, GRANT, MICRO, WITHOUT_INOTIFY, cod
     ],
     ids=["findings and pushes", "repairs and finishes"],
 )
-def test_a_history_ends_the_same_under_kills(tmp_path, actions):
+def test_a_history_ends_the_same_under_races_faults_and_kills(tmp_path, actions):
     kills_at_writes, _ = histories.compare(tmp_path, 1, actions)
     assert kills_at_writes > 0
 

@@ -1,12 +1,16 @@
-"""Lives one seeded history twice, once in peace and once under kills, and compares what came of it."""
+"""Lives one seeded history twice, and compares what came of it.
+
+One life is calm. In the other, each action lands in the middle of a pass, steps raise, and the daemon is killed.
+"""
 
 import random
 import threading
+from collections import Counter
 from contextlib import contextmanager
 
 from filelock import FileLock
 
-from tests.support import doomed
+from tests.support import doomed, steps
 from tests.support.sandbox import APP, GRANT, UNSAFE, Sandbox, codes, gemini, put, statements
 
 ACTIONS = ["fix", "fix", "fix", "finding", "finding", "finding", "resolve", "leak", "cleanup", "too_much", "sync"]
@@ -20,7 +24,8 @@ class Life:
         self.box = Sandbox(root)
         self.box.configure(poll_seconds=60)
         self.task = self.box.task(authorizations=[GRANT])
-        self.findings, self.edits = [], 0
+        self.findings = []
+        self.edits = 0
         self.lock = FileLock(self.task.file.with_name(".lock"))
 
     def act(self, action, number):
@@ -102,7 +107,8 @@ class Life:
         assert any(self.box.cli("run", "--once", status=None).exit_code == 0 for _ in range(5))
 
     def outcome(self):
-        status, handoff = self.task.status, self.task.handoff
+        status = self.task.status
+        handoff = self.task.handoff
         return {
             "markers": [(marker["kind"], marker["head_sha"], sorted(codes(marker))) for marker in self.box.markers()],
             "envelopes": [(e["to"], [marker["kind"] for marker in e["markers"]]) for e in self.box.envelopes()],
@@ -134,20 +140,38 @@ class Life:
 def compare(root, seed, actions):
     """Returns how many kills fell on a write boundary, and how many at a random moment."""
     chance = random.Random(seed)
-    calm, stormy = Life(root / "calm"), Life(root / "stormy")
-    kills = [0, 0]
+    calm = Life(root / "calm")
+    stormy = Life(root / "stormy")
+    kills = Counter()
     for number, action in enumerate([None, *actions, "merge"]):
         if action:
             calm.act(action, number)
         calm.finish_step()
         with stormy.dispatcher_editing():
-            for attempt in range(3):
-                daemon = doomed.start(stormy.box.config, boundary=chance.randint(1, 24 if attempt == 0 else 14))
-                if action and attempt == 0:
-                    stormy.act(action, number)
-                has_survived = not daemon.ends_within(chance.uniform(0, 0.2))
-                kills[has_survived] += 1
-                daemon.kill()
+            if action:
+                kills[_end(_race(stormy, action, number, chance), chance)] += 1
+            for _ in range(2):
+                daemon = doomed.start(stormy.box.config, chance.randint(1, 14), _failing_step(chance))
+                kills[_end(daemon, chance)] += 1
         stormy.finish_step()
         assert stormy.outcome() == calm.outcome(), f"seed {seed}, step {number}: {action}"
-    return kills
+    return kills["at a write"], kills["at random"]
+
+
+def _race(life, action, number, chance):
+    """Acts while the daemon is at some step of a pass, which the dispatcher's edits have caused."""
+    step = chance.choice(list(steps.BETWEEN_COMMITS))
+    with doomed.paused(life.box.config, step, chance.randint(1, 24), _failing_step(chance)) as daemon:
+        with steps.without_waiting():
+            life.act(action, number)
+        return daemon
+
+
+def _failing_step(chance):
+    return chance.choice(list(steps.STEPS)) if chance.random() < 0.5 else None
+
+
+def _end(daemon, chance):
+    has_ended = daemon.ends_within(chance.uniform(0, 0.2))
+    daemon.kill()
+    return "at a write" if has_ended else "at random"
