@@ -6,13 +6,14 @@ from pathlib import Path
 from anu_watcher.decide.context import Context
 from anu_watcher.decide.outcome import Outcome
 from anu_watcher.decide.state import ChainState
+from anu_watcher.model.callback import Location
 from anu_watcher.model.chain import Place
 from anu_watcher.model.config import Recipient
 from anu_watcher.model.delivery import Delivery
-from anu_watcher.model.messages import Envelope, Location, Marker, Order
+from anu_watcher.model.messages import Envelope, Marker, Order
 from anu_watcher.model.verdict import RULE_OF, Topic
 from anu_watcher.outputs import envelopes
-from anu_watcher.outputs.location import as_claimed, location_of
+from anu_watcher.outputs.location import claims_of, location_of
 from anu_watcher.rules import secrets
 from anu_watcher.sources.ledger import Ledger
 from anu_watcher.sources.worktree import Worktree
@@ -46,12 +47,13 @@ def seal_mail(outcome: Outcome, context: Context) -> list[Envelope]:
 def _seal(task_id: str, to: Recipient, markers: Sequence[Marker], outcome: Outcome, context: Context) -> Envelope:
     place = next(task.place for task in context.chain.tasks if task.id == task_id)
     location = _where_it_belongs(place, outcome.view["pr_head_sha"], context.config.workspace)
+    order = _order(outcome, context) if to == "agent" else None
+    sealed = envelopes.envelope(task_id, outcome.view, to, markers, location, order)
     last = outcome.callbacks.get(task_id)
     # The agent needs to know where the task belongs, and the collector what the callback claimed.
     if last and to != "agent" and any(RULE_OF.get(marker["kind"]) == 4 for marker in markers):
-        location = secrets.mask_all(as_claimed(location, last.received.callback), context.secrets)
-    order = _order(outcome, context) if to == "agent" else None
-    return envelopes.envelope(task_id, outcome.view, to, markers, location, order)
+        sealed |= secrets.mask_all(claims_of(last.received.callback), context.secrets)
+    return sealed
 
 
 def _where_it_belongs(place: Place | None, head: str | None, workspace: Path) -> Location:

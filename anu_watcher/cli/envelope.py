@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -111,8 +112,8 @@ def _from_here(folders: Folders, assignment: Assignment) -> dict[str, Any]:
         location = location_of(folders.workspace, target, "", None, "main", here)
     if report := assignment.expected_report:
         places = (real_path(report, root) for root in (folders.workspace, target))
-        location["report_path"] = next(filter(os.path.exists, places), None)
-    return dict(location)
+        location = replace(location, report_path=next(filter(os.path.exists, places), None))
+    return vars(location)
 
 
 @envelope.command()

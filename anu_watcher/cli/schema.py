@@ -1,9 +1,11 @@
 """`schema`."""
 
+from typing import Any
+
 import click
 
 from anu_watcher.model.agent_note import AgentNote
-from anu_watcher.model.callback import Callback
+from anu_watcher.model.callback import NULLABLE_FIELDS, Callback, Location
 from anu_watcher.model.config import Config
 from anu_watcher.model.findings_file import FindingEntry, Review
 from anu_watcher.model.handoff import Handoff
@@ -36,4 +38,15 @@ def schema(name: str) -> None:
     document = adapter(_MODELS[name]).json_schema()
     if name == "config":
         del document["properties"]["file"]
+    if name == "envelope":
+        _add_location(document)
     click.echo(to_json(dialect | document, indent=2))
+
+
+def _add_location(envelope: dict[str, Any]) -> None:
+    """Unlike a callback, an envelope has all eleven fields, and only a document or the head can be null."""
+    for name, field in adapter(Location).json_schema()["properties"].items():
+        may_be_null = name in (*NULLABLE_FIELDS, "git_head")
+        kind = {"anyOf": field["anyOf"]} if may_be_null else field["anyOf"][0]
+        envelope["properties"][name] = kind | {"title": field["title"]}
+        envelope["required"].append(name)

@@ -9,7 +9,7 @@ from anu_watcher.model.unknown import Unknown
 from anu_watcher.model.verdict import Topic
 from anu_watcher.rules.location import decide as rule
 from anu_watcher.rules.location.facts import LocationFacts
-from anu_watcher.rules.location.state import LastCallback, newest
+from anu_watcher.rules.location.state import LastCallback, newest, to_judge
 
 Locations = Mapping[str, LocationFacts | Unknown]
 
@@ -38,10 +38,10 @@ def judge_locations(
     candidates = newest_callbacks(context)
     is_authorized = not is_closed and bool(context.allowance(context.state.rounds).live)
     for task, facts in locations.items():
-        last = candidates.get(task)
+        last = to_judge(candidates.get(task), callbacks.get(task), is_closed)
         if is_closed:
             conditions.answer(Topic.LOCATION, [], task)
-        if isinstance(facts, Unknown) or (is_closed and last is callbacks.get(task)):
+        if isinstance(facts, Unknown) or (is_closed and not last):
             continue
         outcome = rule.decide(facts, last, is_authorized)
         if all(conditions.is_dismissed(Topic.LOCATION, each, task) for each in outcome.objections):

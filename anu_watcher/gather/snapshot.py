@@ -16,6 +16,7 @@ from anu_watcher.model.unknown import Unknown
 from anu_watcher.rules.head.facts import HeadFacts
 from anu_watcher.rules.health import HealthFacts
 from anu_watcher.rules.location.facts import LocationFacts
+from anu_watcher.rules.location.state import needs_worktree, to_judge
 
 _NO_REMOTE = Unavailable("the task's remote", "it is not known", "Give the worktree an origin, or the handoff a remote")
 
@@ -67,13 +68,10 @@ def gather_locations(context: Context, is_closed: bool) -> dict[str, LocationFac
     callbacks = newest_callbacks(context)
     locations: dict[str, LocationFacts | Unknown] = {}
     for task in context.chain.tasks:
-        last = callbacks.get(task.id)
         if not task.handoff or not task.place:
             continue
-        if is_closed and last is context.stored.callbacks.get(task.id):
-            last = None  # its evidence may go now
-        # An earlier task's worktree may be gone by now; its follow-up's is the one in use.
-        is_in_use = task.id == context.leader and not is_closed
+        last = to_judge(callbacks.get(task.id), context.stored.callbacks.get(task.id), is_closed)
+        is_in_use = needs_worktree(task.id == context.leader, is_closed)
         place = task.place
         locations[task.id] = attempt(gather_location, context.config, last, place.worktree, place.branch, is_in_use)
     return locations

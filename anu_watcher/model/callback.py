@@ -25,14 +25,10 @@ FolderPath = Annotated[str | None, Check(_folder)]
 DocumentPath = Annotated[str | None, Check(_document)]
 
 
-@dataclass(frozen=True)
-class Callback(Checked):
-    """A finish script's word on how a task ended, and where."""
+@dataclass(frozen=True, kw_only=True)
+class Location(Checked):
+    """Rule 4's eleven fields. A callback may lack some, and the watcher's own envelopes never do."""
 
-    __pydantic_config__ = LENIENT
-
-    task_id: TaskId
-    outcome: Literal["success", "failure"] = "success"
     execution_cwd: FolderPath = None
     target_worktree: FolderPath = None
     artifact_root: FolderPath = None
@@ -46,9 +42,19 @@ class Callback(Checked):
     worktree_role: str | None = None
 
 
-LOCATION_FIELDS = tuple(each.name for each in fields(Callback) if each.name not in ("task_id", "outcome"))
-FOLDER_FIELDS = tuple(each.name for each in fields(Callback) if each.type is FolderPath)
-NULLABLE_FIELDS = tuple(each.name for each in fields(Callback) if each.type is DocumentPath)
+@dataclass(frozen=True, kw_only=True)
+class Callback(Location):
+    """A finish script's word on how a task ended, and where."""
+
+    __pydantic_config__ = LENIENT
+
+    task_id: TaskId
+    outcome: Literal["success", "failure"] = "success"
+
+
+LOCATION_FIELDS = tuple(each.name for each in fields(Location))
+FOLDER_FIELDS = tuple(each.name for each in fields(Location) if each.type is FolderPath)
+NULLABLE_FIELDS = tuple(each.name for each in fields(Location) if each.type is DocumentPath)
 EVIDENCE_FIELDS = ("artifact_root", *NULLABLE_FIELDS)
 
 

@@ -28,22 +28,6 @@ class Marker(TypedDict):
     details: dict[str, Any]
 
 
-class Location(TypedDict):
-    """Rule 4's eleven fields."""
-
-    execution_cwd: str
-    target_worktree: str
-    artifact_root: str
-    git_branch: str
-    git_head: str | None
-    report_path: str | None
-    decision_path: str | None
-    verification_commands: list[str]
-    finish_task_cwd: str
-    goal_assertion_cwd: str
-    worktree_role: str
-
-
 class Order(TypedDict):
     """The terms on which an agent works."""
 
@@ -53,8 +37,8 @@ class Order(TypedDict):
     forbidden_paths: list[str]
 
 
-class Envelope(Location):
-    """Asks someone to act."""
+class Envelope(TypedDict):
+    """Asks someone to act. It also carries the eleven location fields."""
 
     schema_version: Literal[1]
     id: str

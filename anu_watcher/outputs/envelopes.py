@@ -3,11 +3,12 @@
 import os
 import time
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
+from anu_watcher.model.callback import Location
 from anu_watcher.model.config import Config, Hook, Recipient
 from anu_watcher.model.delivery import FILES, Delivery
-from anu_watcher.model.messages import Envelope, Location, Marker, Order
+from anu_watcher.model.messages import Envelope, Marker, Order
 from anu_watcher.model.status import View
 from anu_watcher.model.verdict import FIX_ORDERS, Kind
 from anu_watcher.outputs.orders import order_steps
@@ -32,7 +33,7 @@ def envelope(
         steps = [_FOR_COLLECTOR[marker["kind"]] for marker in markers]
     else:
         steps = list(dict.fromkeys(str(option) for each in questions(task, markers) for option in each.options))
-    return Envelope(
+    own = Envelope(
         schema_version=1,
         id=f"{time.time_ns() // 1000:013x}{os.urandom(2).hex()}",  # ids sort by time
         task_id=task,
@@ -42,8 +43,8 @@ def envelope(
         markers=list(markers),
         next_steps=steps,
         order=order,
-        **location,
     )
+    return cast(Envelope, own | vars(location))
 
 
 def hook_channels(config: Config) -> dict[str, Hook]:

@@ -1,10 +1,8 @@
 """Rule 4's eleven fields, for the watcher's envelopes and for `envelope write`."""
 
 from pathlib import Path
-from typing import cast
 
-from anu_watcher.model.callback import Callback
-from anu_watcher.model.messages import Location
+from anu_watcher.model.callback import LOCATION_FIELDS, Location
 
 
 def location_of(workspace: Path, worktree: str, branch: str, head: str | None, role: str, cwd: str = "") -> Location:
@@ -15,15 +13,13 @@ def location_of(workspace: Path, worktree: str, branch: str, head: str | None, r
         artifact_root=str(workspace / "memory"),
         git_branch=branch,
         git_head=head,
-        report_path=None,
-        decision_path=None,
-        verification_commands=[],
+        verification_commands=(),
         finish_task_cwd=cwd or worktree,
         goal_assertion_cwd=cwd or worktree,
         worktree_role=role,
     )
 
 
-def as_claimed(location: Location, callback: Callback) -> Location:
-    claimed = {name: value for name in location if (value := getattr(callback, name))}
-    return cast(Location, {**location, **claimed})
+def claims_of(callback: Location) -> dict[str, object]:
+    """Those of the fields that it gives."""
+    return {name: value for name in LOCATION_FIELDS if (value := getattr(callback, name))}

@@ -6,10 +6,13 @@ import pytest
 
 from anu_watcher.model.finding import Finding, Reply
 from anu_watcher.model.handoff import Authorization
+from anu_watcher.model.pull import Pull, UnreadReview
 from anu_watcher.model.reason import Code, Reason
 from anu_watcher.rules.authorization.rounds import Allowance, Rounds
+from anu_watcher.rules.findings import chair
 from anu_watcher.rules.findings.decide import decide
-from anu_watcher.rules.findings.facts import Classification, FindingsFacts
+from anu_watcher.rules.findings.facts import Classification, FindingsFacts, Touch
+from anu_watcher.rules.findings.posted import unread_reviews
 from anu_watcher.rules.findings.state import Case, FindingsState, follow
 
 HEAD = "a" * 40
@@ -118,3 +121,22 @@ def test_a_chairs_reply_holds_work_that_is_still_to_do(author, addressed, codes)
     earlier = case(addressed=addressed)
     posted = replace(earlier.finding, replies=(Reply(author, "Leave it."),))
     assert [reason.code for reason in followed(earlier, posted).reasons] == codes
+
+
+@pytest.mark.parametrize(
+    ("touch", "is_a_fix"), [(Touch(False), True), (Touch(True, True), True), (Touch(False, True), False)]
+)
+def test_resolving_a_conflict_elsewhere_in_its_file_is_no_fix(touch, is_a_fix):
+    assert followed(case(), case().finding, touched={"f": touch}).file_touched == is_a_fix
+
+
+@pytest.mark.parametrize(("posted_at", "questions"), [(990, 0), (970, 1), (5000, 1)], ids=["new", "old", "future"])
+def test_a_review_that_cannot_be_read_has_a_short_grace(posted_at, questions):
+    pull = Pull("open", HEAD, unread_reviews=(UnreadReview("r", "bot", "", posted_at=posted_at),))
+    assert len(unread_reviews(pull, now=1000)[0]) == questions
+
+
+@pytest.mark.parametrize(("addressed", "approved"), [(False, None), (True, ())])
+def test_revoking_takes_back_only_an_approval_that_no_push_has_answered(addressed, approved):
+    state = FindingsState({"f": case(approved=(), addressed=addressed)})
+    assert chair.revoke(state).cases["f"].approved == approved

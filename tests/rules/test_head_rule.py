@@ -4,17 +4,24 @@ from dataclasses import replace
 
 import pytest
 
-from anu_watcher.model.config import HeadAdvanceSettings
+from anu_watcher.model.change import Change
+from anu_watcher.model.config import HeadAdvanceSettings, HygieneSettings
 from anu_watcher.model.fix import Spot
 from anu_watcher.model.handoff import Authorization
+from anu_watcher.model.merge import OwnChange
 from anu_watcher.model.pull import Pull
 from anu_watcher.model.reason import Code, Concern, Reason, Tier
+from anu_watcher.model.scope import Scope
 from anu_watcher.rules.authorization.rounds import Allowance, OrderedFinding, Rejection, Round, Rounds
 from anu_watcher.rules.authorization.waivers import Waiver
+from anu_watcher.rules.head.bases import Bases
 from anu_watcher.rules.head.decide import Diverge, Refuse, Wait, decide
 from anu_watcher.rules.head.facts import HeadFacts, Lineage, Push
+from anu_watcher.rules.head.fix import Artifacts, is_cleanup, select_fix
+from anu_watcher.rules.head.outcome import outcome_of
 from anu_watcher.rules.head.resolution import Side, own_objections
 from anu_watcher.rules.head.state import Advance, Authority, HeadState, Step, rounds_after
+from anu_watcher.rules.hygiene.artifacts import Hygiene
 
 OLD = "a" * 40
 NEW = "b" * 40
@@ -201,3 +208,59 @@ def test_the_head_is_pinned_once_the_pr_is_no_draft(draft, expected):
 )
 def test_a_resolution_is_judged_by_what_neither_side_brought(ours, theirs, own):
     assert own_objections(ours, theirs) == own
+
+
+NOTES = Change("notes.md")
+CODE = Change("app.py")
+HYGIENE = Hygiene(HygieneSettings(), Scope(expected=("app.py",)))
+
+
+@pytest.mark.parametrize(
+    ("own", "artifacts", "undone", "expected"),
+    [
+        (OwnChange((NOTES,)), Artifacts({"notes.md"}, set(), {}), (), True),
+        (OwnChange((NOTES, CODE)), Artifacts({"notes.md"}, set(), {"app.py": CODE}), (), False),
+        (OwnChange((NOTES,)), Artifacts({"notes.md"}, {"notes.md"}, {"notes.md": NOTES}), (), False),
+        (OwnChange(conflicts=("notes.md",)), Artifacts({"notes.md"}, set(), {}), (), False),
+        (OwnChange(), Artifacts(set(), set(), {}), ["run-evidence.md"], True),
+        (OwnChange(), Artifacts(set(), set(), {}), ["app.py"], False),
+    ],
+    ids=["removed", "with code", "edited", "in a conflict", "came and went", "code came and went"],
+)
+def test_what_a_cleanup_is(own, artifacts, undone, expected):
+    assert is_cleanup(own, artifacts, undone, HYGIENE) == expected
+
+
+def test_a_file_that_stops_being_an_artifact_is_judged_whole():
+    assert select_fix([], Artifacts({"notes.md"}, set(), {"notes.md": NOTES}), HYGIENE) == [NOTES]
+
+
+@pytest.mark.parametrize(
+    ("bases", "expected"),
+    [
+        (Bases("mine", pinned="main", default="main"), True),
+        (Bases("mine"), False),
+        (Bases("main", pinned="parent", default="main"), False),
+        (Bases("release", pinned="main", in_handoff="release"), False),
+    ],
+    ids=["the agent's own", "none pinned yet", "the default", "the handoff's"],
+)
+def test_which_base_is_another_one(bases, expected):
+    assert bases.is_retargeted == expected
+
+
+def outcome(push, rounds=OPEN_ROUND):
+    facts = HeadFacts(Pull("open", NEW), push=push)
+    return outcome_of(move(push, rounds), facts, PINNED, Allowance([GRANT], 0, 40, rounds, now=1000), poll=10)
+
+
+@pytest.mark.parametrize("first", [STRAY, DELETION], ids=["sent to the agent", "sent to the chair"])
+def test_any_refusal_uses_up_the_agents_try(first):
+    later = replace(objecting(STRAY), head="c" * 40)
+    assert not move(later, outcome(objecting(first)).rounds).to_agent
+
+
+@pytest.mark.parametrize(("refused_earlier", "paths"), [(None, {"app.py"}), (NEW, set())])
+def test_a_push_that_came_before_the_order_is_no_refused_fix(refused_earlier, paths):
+    rounds = replace(OPEN_ROUND, current=Round("g", OLD, 40, refused=refused_earlier))
+    assert outcome(replace(objecting(DELETION), fix=(CODE,)), rounds).refused_fix == paths

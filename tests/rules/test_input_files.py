@@ -5,12 +5,11 @@ from pathlib import Path
 import pytest
 
 from anu_watcher.cli.terminal import cells, duration, say_folded
-from anu_watcher.model.callback import LOCATION_FIELDS, parse_callback
+from anu_watcher.model.callback import parse_callback
 from anu_watcher.model.config import HandoffSettings
 from anu_watcher.model.errors import InputError
 from anu_watcher.model.findings_file import parse_findings
 from anu_watcher.model.handoff_keys import parse_handoff
-from anu_watcher.model.messages import Location
 from anu_watcher.model.text import count
 from anu_watcher.sources.settings import load_config, load_folders, load_guard_settings
 
@@ -167,10 +166,6 @@ def test_a_findings_file_may_name_the_head_that_it_reviewed(data, head):
 )
 def test_a_broken_findings_file_is_no_clean_review(data, field):
     assert fields_at_fault(parse_findings, data, "f") == [field]
-
-
-def test_callbacks_and_envelopes_have_the_same_eleven_fields():
-    assert set(LOCATION_FIELDS) == set(Location.__annotations__)
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,10 @@ from anu_watcher.model.handoff import Authorization
 from anu_watcher.model.pull import Checks, FailedCheck, Notice, Pull
 from anu_watcher.model.verdict import Topic
 from anu_watcher.rules.authorization.rounds import Allowance, Rounds
+from anu_watcher.rules.head.state import Authority, Step
 from anu_watcher.rules.readiness import repairs, reviews, waits
 from anu_watcher.rules.readiness.facts import Coverage, ReadinessFacts
-from anu_watcher.rules.readiness.proofs import Evidence, prove
+from anu_watcher.rules.readiness.proofs import Evidence, idle_follow_up, prove
 from anu_watcher.rules.readiness.state import FileReview
 from anu_watcher.rules.readiness.waits import Wait
 
@@ -161,3 +162,20 @@ def test_a_check_that_fails_again_on_the_same_head_uses_another_round():
 
 def test_with_no_authorization_a_repair_goes_to_the_chair():
     assert [verdict.to for verdict in ordered(grants=[]).verdicts] == [("chair",)]
+
+
+@pytest.mark.parametrize(
+    ("leader", "authority", "idle"),
+    [
+        ("t", Authority.PINNED, None),
+        ("t+1", Authority.BASE_SYNC, "t+1"),
+        ("t+1", Authority.EXCEPTIONAL_OWNER_TRIGGER, None),
+    ],
+)
+def test_a_follow_up_is_idle_until_it_pushes_work_of_its_own(leader, authority, idle):
+    assert idle_follow_up(leader, {"t", leader}, [Step(leader, None, HEAD, "", authority)], None) == idle
+
+
+@pytest.mark.parametrize(("has_failed", "opinion_is_due"), [(True, False), (False, True)])
+def test_the_agent_is_not_late_while_somebody_else_has_its_work(has_failed, opinion_is_due):
+    assert waits.unblocked([ORDER, REVIEW], [], has_failed, opinion_is_due) == [REVIEW]

@@ -10,6 +10,13 @@
 5. Resolving is only the agent's word. HIGH findings whose file no accepted push has touched go to the chair.
 6. The whole PR stays within the task, and no commit of it holds a secret (`whole_diff.py`).
 
-`facts.py` is what `gather/findings.py` reads for it, `state.py` follows each finding as a *case*, `decide.py` is
-points 1 to 5, and `verdicts.py` puts the answers into words.
+| file | holds |
+| --- | --- |
+| `posted.py` | which posts are findings, and which reviews could not be read |
+| `facts.py` | what `gather/findings.py` reads for it |
+| `classifier.py`, `proposals.py`, `other_files.py` | the reasons against one finding |
+| `state.py` | each finding's history, as a *case* |
+| `decide.py` | points 1 to 5 |
+| `chair.py` | what `approve`, `dismiss` and `revoke` do |
+| `verdicts.py` | its words |
 """

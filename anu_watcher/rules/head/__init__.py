@@ -18,6 +18,13 @@ merge of the accepted head and the base. `decide.py` asks in this order, and the
 
 Commit messages and authors authorize nothing, since anyone can write them. A closed PR is never asked about.
 
-`facts.py` is what `gather/head.py` reads for it. `fix.py` says which files of the own change are judged, and
-`resolution.py` which part of a conflict's resolution. `state.py` is what it remembers, and `verdicts.py` its words.
+| file | holds |
+| --- | --- |
+| `facts.py` | what `gather/head.py` and `gather/push.py` read for it |
+| `fix.py`, `resolution.py`, `bases.py` | what the own change amounts to, also in a conflict or under another base |
+| `decide.py` | the eight points |
+| `state.py` | what is remembered, and how an advance changes it |
+| `outcome.py` | what follows when the head does not move |
+| `chair.py` | what `approve --head` and `reject` do |
+| `verdicts.py` | its words |
 """

@@ -48,3 +48,13 @@ def newest(dropped: Received | None, last: LastCallback | None, now: float) -> L
     if dropped.id == last.received.id or dropped.written_at < last.received.written_at <= now:
         return last
     return LastCallback(dropped, sent_back=last.sent_back)
+
+
+def to_judge(last: LastCallback | None, stored: LastCallback | None, is_closed: bool) -> LastCallback | None:
+    """Once the PR is closed its evidence may go, so only a new callback is judged."""
+    return None if is_closed and last is stored else last
+
+
+def needs_worktree(is_leader: bool, is_closed: bool) -> bool:
+    """An earlier task's worktree may be gone by now: its follow-up's is the one in use."""
+    return is_leader and not is_closed

@@ -15,5 +15,6 @@ The chair is told once, and told if it is taken back (`announcing.py`).
 
 A proof that is not met waits for somebody, and silence past the deadline goes to the chair (`waits.py`). Failing
 checks, conflicts and unpushed work go to the agent first (`repairs.py`). What the agent itself says can only hold a
-task back (`agent_notes.py`). `facts.py` is what `gather/readiness.py` reads, and `state.py` is what is remembered.
+task back (`agent_notes.py`). `no_open_pull.py` is what holds before the PR opens and after it closes, and `chair.py`
+what the chair's commands do. `facts.py` is what `gather/readiness.py` reads, and `state.py` is what is remembered.
 """
