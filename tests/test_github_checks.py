@@ -44,6 +44,13 @@ def test_a_job_of_another_workflow_hides_no_failure(github, pr):
     assert len(github.pull().checks.failed) == 1
 
 
+@pytest.mark.parametrize(("started_at", "failures"), [("09:00:30", 1), ("09:01:00", 0)], ids=["beside it", "after it"])
+def test_a_passing_job_of_the_same_name_hides_no_failure_unless_it_ran_later(github, pr, started_at, failures):
+    pr.check_run("tests", "FAILURE", startedAt="2027-01-02T09:00:00Z", completedAt="2027-01-02T09:01:00Z")
+    pr.check_run("tests", "SUCCESS", startedAt=f"2027-01-02T{started_at}Z")
+    assert len(github.pull().checks.failed) == failures
+
+
 def test_a_token_that_cannot_read_workflows_still_reads_checks(github, pr):
     pr.check_run("tests", "SUCCESS")["checkSuite"]["workflowRun"] = DENIED
     assert github.pull().checks == Checks(passed=1)

@@ -94,6 +94,13 @@ def test_a_stray_callback_from_while_the_daemon_was_down_is_reported(box):
     assert files_at_fault(scanned(box, watching_since=time.time() - 9 * DAY)) == [str(file)]
 
 
+@pytest.mark.parametrize("name", ["tsak-1", "task-1 (copy)", "task-1.review"])
+def test_a_findings_file_that_is_named_after_no_task_is_reported(box, name):
+    hand_off(box)
+    file = drop(box, f"findings/{name}.json", [])
+    assert files_at_fault(scanned(box)) == [str(file)]
+
+
 def test_the_same_callback_keeps_the_id_that_stored_state_holds(box):
     hand_off(box)
     drop(box, "callbacks/done.json", b'{"task_id": "task-1"}')

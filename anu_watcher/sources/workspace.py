@@ -164,7 +164,9 @@ class Workspace:
 
     def _owner(self, inputs: _Inputs, entry: Entry[Any], old: str | None) -> str:
         if inputs is self._findings:
-            return nfc(entry.path.stem)
+            with suppress(FieldError):
+                return task_id(entry.path.stem)
+            return _made_up_id(nfc(entry.path.stem))
         if isinstance(entry.value, Received):
             return entry.value.callback.task_id
         if entry.value:
@@ -190,7 +192,7 @@ class Workspace:
             for cut in reversed(cuts):
                 if stem[:cut] in self._handoffs.names or stem[:cut] in self._places:
                     return stem[:cut]
-        return re.sub(r"[^\w.+-]|^\W", "_", stem)[:36] or "_"
+        return _made_up_id(stem)
 
     def _rebuild(self, tasks: set[str]) -> set[str]:
         """Assembles these tasks anew. Returns them, with the other members of the chains that they were in."""
@@ -246,7 +248,8 @@ class Workspace:
         if task in self._places:
             return None  # what a task leaves behind when its handoff is removed is no mistake
         since = max(time.time() - self._config.retention_seconds, self._watching_since - _BEFORE_FIRST_START)
-        strays = self._callbacks.of(task) + [note for note in self._notes.of(task) if note.error]
+        broken_notes = [note for note in self._notes.of(task) if note.error]
+        strays = [*self._findings.of(task), *self._callbacks.of(task), *broken_notes]
         problems = [entry.error or _no_such_task(task, entry.path) for entry in strays if entry.written_at > since]
         if not problems:
             return None
@@ -259,7 +262,13 @@ class Workspace:
         return place
 
 
+def _made_up_id(stem: str) -> str:
+    return re.sub(r"[^\w.+-]|^\W", "_", stem)[:36] or "_"
+
+
 def _no_such_task(task: str, file: Path) -> InputError:
+    if file.parent.name == "findings":
+        return InputError("is named after no task, so nobody gets its findings; name it TASK.json", file)
     return InputError("there is no such task", file, "task_id", detail=task)
 
 

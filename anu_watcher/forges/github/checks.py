@@ -30,6 +30,7 @@ class Run:
     id: str | None = None  # of a check run
     description: str = ""
     completed_at: str | None = None
+    suite: str | None = None
 
     @property
     def is_running(self) -> bool:
@@ -38,6 +39,10 @@ class Run:
     @property
     def has_failed(self) -> bool:
         return self.state not in (*_PASSED, *_RUNNING, *_NEEDS_A_NEW_RUN)
+
+    def ran_beside(self, later: "Run") -> bool:
+        """Whether the two are jobs of one name. A job that is run again starts only once it has ended."""
+        return later is not self and later.suite == self.suite and later.started_at < (self.completed_at or "")
 
     def review_bot(self, roster: Roster) -> str | None:
         """Copilot's run is a workflow, so only its name tells."""
@@ -54,7 +59,9 @@ def latest_runs(pull: Json, head: str) -> list[Run]:
     runs = [_run(context) for context in rollup["contexts"]["nodes"]]
     # Timestamps count whole seconds. Of two runs that start together, the one that was not cancelled is the later.
     runs.sort(key=lambda run: (run.started_at, run.state not in _NEEDS_A_NEW_RUN, run.state not in _PASSED))
-    return list({run.series: run for run in runs}.values())
+    latest = {run.series: run for run in runs}
+    namesakes = [run for run in runs if run.has_failed and run.ran_beside(latest[run.series])]
+    return [*latest.values(), *namesakes]
 
 
 def read_checks(
@@ -107,6 +114,7 @@ def _run(context: Json) -> Run:
         id=context["id"],
         description=context["title"] or "",
         completed_at=context["completedAt"],
+        suite=suite["id"],
     )
 
 
