@@ -21,7 +21,7 @@ from anu_watcher.decide.context import Context
 from anu_watcher.decide.head import move_head, settle_intents
 from anu_watcher.decide.outcome import Outcome
 from anu_watcher.decide.snapshot import Snapshot
-from anu_watcher.gather import telltales
+from anu_watcher.gather import watched_files
 from anu_watcher.gather.diff import known_secrets
 from anu_watcher.gather.head import gather_head
 from anu_watcher.gather.snapshot import gather, gather_health, gather_locations, observe
@@ -46,7 +46,7 @@ class Reading:
     target: Target | None
     seen: Observation | Unknown
     since: float
-    telltales: dict[str, str]
+    push_files: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -110,9 +110,9 @@ class Reconciler:
             if has_new_callback(context):
                 context = self._answer_callbacks(context)
             context, head = self._move_head(context, reading)
-        signs = telltales.of_locations(context, reading.telltales)
+        watched = watched_files.of_locations(context, reading.push_files)
         snapshot = gather(self._world, context, reading.target, reading.seen, head, reading.since)
-        return self._conclude(replace(context, secrets=context.secrets | snapshot.secrets), snapshot, reading, signs)
+        return self._conclude(replace(context, secrets=context.secrets | snapshot.secrets), snapshot, reading, watched)
 
     def _judge_or_own_up(self, chain: Chain, reading: Reading) -> Judged:
         """After a fault of ours, what was applied stands, and the rest is unknown."""
@@ -123,8 +123,8 @@ class Reconciler:
         except Exception as error:
             fault = our_fault(error)
         context = self._load(self._world.workspace.chain(chain.leader.id, afresh=True) or chain)
-        signs = telltales.of_locations(context, reading.telltales)
-        return self._conclude(context, Snapshot(reading.target, fault), replace(reading, seen=fault), signs)
+        watched = watched_files.of_locations(context, reading.push_files)
+        return self._conclude(context, Snapshot(reading.target, fault), replace(reading, seen=fault), watched)
 
     def _answer_callbacks(self, context: Context) -> Context:
         locations = gather_locations(context, is_closed=bool(context.state.pull.closed))
@@ -146,12 +146,14 @@ class Reconciler:
             except HandoffUnwritable as error:
                 return context, replace(facts, unwritable=str(error))
 
-    def _conclude(self, context: Context, snapshot: Snapshot, reading: Reading, signs: telltales.Telltales) -> Judged:
+    def _conclude(
+        self, context: Context, snapshot: Snapshot, reading: Reading, watched: watched_files.WatchedFiles
+    ) -> Judged:
         world = self._world
         with world.records.database.lock:  # so that two tasks cannot both report one outage
             context = replace(context, now=time.time())
             outcome = standing.decide(snapshot, gather_health(world, context, snapshot), context)
-            conclusion = conclude(world, context, outcome, reading.seen, signs, self.version(context.chain))
+            conclusion = conclude(world, context, outcome, reading.seen, watched, self.version(context.chain))
             applied = apply(world, context, outcome, conclusion)
         if applied.has_deliveries:
             self._write_files()
@@ -159,13 +161,13 @@ class Reconciler:
 
     def _read_remote(self, chain: Chain, since: float) -> Reading:
         state = self._world.chains.state_of(chain)
-        signs = telltales.of_a_push(chain)
-        since = max([since, *map(changed_at, filter(None, signs.values()))])  # a fetch from before a push is no use
+        watched = watched_files.of_a_push(chain)
+        since = max([since, *map(changed_at, filter(None, watched.values()))])  # a fetch from before a push is no use
         seen_notes = set(state.readiness.notes_seen)
         if any(note.id not in seen_notes for task in chain.tasks for note in task.agent_notes):
             since = time.monotonic()  # an agent that has exited may have pushed a moment before
         target = target_of(chain, self._world.config, state.pull)
-        return Reading(target, observe(self._world, target, since), since, signs)
+        return Reading(target, observe(self._world, target, since), since, watched)
 
     def _load(self, chain: Chain) -> Context:
         world = self._world

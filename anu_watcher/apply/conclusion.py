@@ -7,7 +7,7 @@ from anu_watcher.decide.context import Context
 from anu_watcher.decide.outcome import Outcome
 from anu_watcher.forges.forge import Report
 from anu_watcher.gather.target import target_of
-from anu_watcher.gather.telltales import Telltales
+from anu_watcher.gather.watched_files import WatchedFiles
 from anu_watcher.gather.world import World
 from anu_watcher.model.delivery import Delivery
 from anu_watcher.model.pull import Observation, Pull, Target
@@ -25,7 +25,7 @@ class Conclusion:
 
 
 def conclude(
-    world: World, context: Context, outcome: Outcome, seen: Observation | Unknown, signs: Telltales, version: str
+    world: World, context: Context, outcome: Outcome, seen: Observation | Unknown, watched: WatchedFiles, version: str
 ) -> Conclusion:
     state = outcome.state
     target = target_of(context.chain, world.config, state.pull)
@@ -34,7 +34,7 @@ def conclude(
         is_ready = any(condition["topic"] == Topic.READINESS for condition in outcome.conditions)
         target = replace(target, expects_news=outcome.expects_news, is_ready=is_ready, last_mark=mark)
     pull = None if isinstance(seen, Unknown) else seen.pull
-    watch = Watch(version, mark, signs.files, signs.folders, target, context.now, outcome.wake_at)
+    watch = Watch(version, mark, watched.files, watched.folders, target, context.now, outcome.wake_at)
     write_back, posted = _write_back(world, context, outcome, target, pull)
     reviews = pull.reviews if pull else ()
     return Conclusion(watch, posted, write_back, frozenset(review.reviewer for review in reviews))

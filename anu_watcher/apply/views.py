@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from anu_watcher.decide.context import Context
 from anu_watcher.decide.outcome import Outcome
-from anu_watcher.model.status import Condition, View, is_with_agent, state_of
+from anu_watcher.model.status import Condition, View, state_of
 from anu_watcher.model.verdict import Topic
 
 
@@ -30,8 +30,5 @@ def views_of(outcome: Outcome, context: Context) -> list[View]:
 
 
 def _has_failed(outcome: Outcome, task: str) -> bool:
-    """Not while the agent has its try at finishing again."""
     last = outcome.callbacks.get(task)
-    if not last or not last.has_failed or outcome.state.pull.closed:
-        return False
-    return not any(each["topic"] == Topic.LOCATION and is_with_agent(each) for each in outcome.conditions)
+    return bool(last and last.has_failed and not outcome.state.pull.closed)

@@ -14,12 +14,12 @@ from anu_watcher.cli.recording import decide, decision_by_me, record, settle, wh
 from anu_watcher.cli.settings import required_folders
 from anu_watcher.cli.state import LocalState, complete_task
 from anu_watcher.cli.terminal import COULD_NOT_TELL, json_option
-from anu_watcher.decide import meaning
-from anu_watcher.decide.meaning import Meaning
 from anu_watcher.model.decision import Action, Decision
 from anu_watcher.model.errors import InputError
 from anu_watcher.model.handoff import commit_id
 from anu_watcher.model.text import count, timestamp
+from anu_watcher.rules.authorization import verbs
+from anu_watcher.rules.authorization.verbs import Meaning
 from anu_watcher.sources.handoff_files import handoff_of
 from anu_watcher.sources.worktree import Worktree
 from anu_watcher.system.files import real_path
@@ -161,7 +161,7 @@ def _on_markers(state: LocalState, task: str, action: Action, markers: Sequence[
     decisions = []
     for marker_id in dict.fromkeys(markers):
         condition, as_written = state.open_marker(chain, marker_id)
-        decisions.append(decision_by_me(chain[-1], meaning.of_a_marker(action, condition, as_written), condition))
+        decisions.append(decision_by_me(chain[-1], verbs.of_a_marker(action, condition, as_written), condition))
     return decisions
 
 
@@ -169,7 +169,7 @@ def _on_head(state: LocalState, task: str, given: str) -> Decision:
     chain = state.chain(task)
     sha = _full_head(state, chain[-1], commit_id(given, "--head"))
     refusals = (each for each in state.records.conditions(chain) if each["now"]["details"].get("to") == sha)
-    return decision_by_me(chain[-1], meaning.of_a_head(sha), next(refusals, None))
+    return decision_by_me(chain[-1], verbs.of_a_head(sha), next(refusals, None))
 
 
 def _full_head(state: LocalState, task: str, sha: str) -> str:

@@ -9,12 +9,12 @@ from contextlib import closing, suppress
 from anu_watcher.cli.settings import required_config
 from anu_watcher.cli.state import LocalState
 from anu_watcher.cli.terminal import say, say_json
-from anu_watcher.decide.meaning import Meaning
 from anu_watcher.model.config import Folders
 from anu_watcher.model.decision import Decision
 from anu_watcher.model.errors import InputError
 from anu_watcher.model.status import Condition
 from anu_watcher.model.text import timestamp
+from anu_watcher.rules.authorization.verbs import Meaning
 from anu_watcher.store import lock
 from anu_watcher.store.database import NAME, SCHEMA_VERSION, Database, schema_version
 from anu_watcher.store.records import Records

@@ -3,6 +3,6 @@
 A pass makes up to four kinds of decision, each applied before the next is gathered for:
 `chair.py`, `callbacks.py`, `head.py` (once for each move), and last `standing.py`.
 
-It holds no rule's policy. It hands each rule its facts and its slice of the state, and passes one rule's answer to the
-next. What is its own is how verdicts become markers, once each (`conditions.py`).
+It hands each rule its facts and its slice of the state, and passes one rule's answer on to the next. Its own part is
+how verdicts become markers, each once (`conditions.py`), and that an order which is withdrawn never leaves.
 """

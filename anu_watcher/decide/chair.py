@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from anu_watcher.decide.conditions import Conditions, dismissing
+from anu_watcher.decide.conditions import Conditions
 from anu_watcher.decide.context import Context
 from anu_watcher.decide.outcome import Note, Outcome
 from anu_watcher.decide.state import ChainState
 from anu_watcher.model.decision import Action, Decision
 from anu_watcher.model.status import Condition
 from anu_watcher.model.verdict import Topic
-from anu_watcher.rules.authorization import amendments
+from anu_watcher.rules.authorization import amendments, dismissals
 from anu_watcher.rules.authorization import chair as rounds_rule
 from anu_watcher.rules.findings import chair as findings_rule
 from anu_watcher.rules.head import chair as head_rule
@@ -121,7 +121,8 @@ def _dismissed(state: ChainState, seen: Condition) -> ChainState:
             return state
         case Topic.SILENCE:
             state = replace(state, readiness=readiness_rule.excuse(state.readiness, seen["parts"]))
-    return dismissing(state, seen)
+    dismissal = dismissals.dismiss(seen, state.dismissed.get(seen["key"]))
+    return replace(state, dismissed=state.dismissed | {seen["key"]: dismissal})
 
 
 def _amended(state: ChainState, context: Context, conditions: Conditions) -> ChainState:

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from anu_watcher.decide.context import Context
 from anu_watcher.decide.outcome import Outcome
-from anu_watcher.decide.state import ChainState, Dismissal
+from anu_watcher.decide.state import ChainState
 from anu_watcher.model.config import Recipient
 from anu_watcher.model.messages import Marker
 from anu_watcher.model.reason import Reason
@@ -15,6 +15,7 @@ from anu_watcher.model.status import Condition
 from anu_watcher.model.text import digest, timestamp
 from anu_watcher.model.verdict import PER_TASK, RULE_OF, Kind, Topic, Verdict
 from anu_watcher.rules import secrets
+from anu_watcher.rules.authorization.dismissals import is_still_dismissed
 from anu_watcher.rules.readiness import agent_notes
 
 
@@ -24,20 +25,6 @@ def condition_key(topic: Topic, verdict: Verdict, task: str = "") -> str:
 
 def _prefix(topic: Topic, task: str) -> str:
     return f"{topic} {task if topic in PER_TASK else ''} "
-
-
-def dismissing(state: ChainState, seen: Condition) -> ChainState:
-    earlier = state.dismissed.get(seen["key"], Dismissal())
-    head = seen["now"]["head_sha"] if seen["topic"] == Topic.HEAD else None
-    dismissal = Dismissal((*earlier.parts, *seen["parts"]), head)
-    return replace(state, dismissed=state.dismissed | {seen["key"]: dismissal})
-
-
-def is_still_dismissed(verdict: Verdict, dismissal: Dismissal) -> bool:
-    """A dismissal covers only what the chair saw. A new path, or a new push, asks again."""
-    if dismissal.head is not None and dismissal.head != verdict.head:
-        return False
-    return set(verdict.parts) <= set(dismissal.parts)
 
 
 def _has_grown(verdict: Verdict, known: Condition | None) -> bool:

@@ -56,6 +56,6 @@ class Context:
         return bool(handoff and handoff.new_work and not state.head.has_finished_new_work(self.leader))
 
     @property
-    def accepted(self) -> str | None:
+    def enforced_head(self) -> str | None:
         """The accepted head, or None while pushes are free."""
         return None if self.is_doing_new_work else self.state.head.accepted

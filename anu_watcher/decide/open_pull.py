@@ -53,7 +53,7 @@ def _noting_head(facts: OpenPull, snapshot: Snapshot, so_far: Assessment, contex
     readiness = replace(so_far.state.readiness, file_reviews=files.by_task, pushed_by=files.pushed_by)
     if head != context.stored.view["pr_head_sha"]:
         readiness = waits.after_push(readiness)
-    if head == context.accepted and (agent := known(snapshot.agent)):
+    if head == context.enforced_head and (agent := known(snapshot.agent)):
         readiness = repairs.noting_delivery(agent, readiness)
     pull = so_far.state.pull
     # A branch that was rewound to its base must not later look merged.
@@ -80,7 +80,8 @@ def judge_diff(diff: DiffFacts, so_far: Assessment, context: Context, conditions
     state = so_far.state
     contaminated = hygiene_rule.decide(diff.artifacts, context.scope, diff.fork_point, diff.head)
     is_news = any(conditions.is_news(Topic.HYGIENE, verdict) for verdict in contaminated)
-    readiness, contaminated = repairs.limit_cleanups(contaminated, is_news, state.readiness, state.rounds)
+    rounds_used = sum(state.rounds.used.values())
+    hygiene, contaminated = hygiene_rule.limit_cleanups(contaminated, is_news, state.hygiene, rounds_used)
     conditions.answer(Topic.HYGIENE, contaminated)
 
     in_question = so_far.head.paths_in_question if so_far.head else frozenset()
@@ -89,9 +90,10 @@ def judge_diff(diff: DiffFacts, so_far: Assessment, context: Context, conditions
     conditions.answer(Topic.WHOLE_DIFF, [*files, *whole_diff.check_secrets(diff)])
 
     findings = cases.with_leaks(state.findings, diff.leaks, (diff.base, diff.head))
+    readiness = state.readiness
     if findings != state.findings:
         readiness = agent_notes.masked(readiness, context.secrets)
-    return so_far.with_state(findings=findings, readiness=readiness)
+    return so_far.with_state(findings=findings, hygiene=hygiene, readiness=readiness)
 
 
 def _judge_findings(
@@ -122,13 +124,13 @@ def _order_repairs(
     facts: ReadinessFacts, pull: Pull, so_far: Assessment, context: Context, conditions: Conditions
 ) -> Assessment:
     state = so_far.state
-    needs = repairs.needed(pull, context.accepted, facts.conflicts, context.config.ready)
+    needs = repairs.needed(pull, context.enforced_head, facts.conflicts, context.config.ready)
     dismissed = [need.kind for need in needs if conditions.is_dismissed(Topic.REPAIRS, need)]
     outcome = repairs.order(needs, state.readiness.repairs, context.allowance(state.rounds), dismissed)
     conditions.answer(Topic.REPAIRS, outcome.verdicts)
-    so_far = replace(so_far, reviewers_to_ask=reviews.to_ask(pull, context.accepted, facts))
+    so_far = replace(so_far, reviewers_to_ask=reviews.to_ask(pull, context.enforced_head, facts))
     return so_far.with_state(
-        rounds=repairs.rounds_after(outcome, pull.head == context.accepted),
+        rounds=repairs.rounds_after(outcome, pull.head == context.enforced_head),
         readiness=replace(state.readiness, repairs=outcome.repairs),
     )
 
@@ -151,7 +153,7 @@ def _prove(
     last_callback = so_far.callbacks.get(context.leader)
     evidence = proofs.Evidence(
         facts.pull,
-        context.accepted,
+        context.enforced_head,
         facts=known(facts.readiness),
         state=state.readiness,
         conditions=conditions.open(OBJECTIONS),
@@ -170,7 +172,7 @@ def _prove(
     awaited = [wait for proof in proved for wait in proof.waits]
     return replace(
         so_far.waking_at(*arriving),
-        phase=State.WATCHING if context.accepted else State.WORKING,
+        phase=State.WATCHING if context.enforced_head else State.WORKING,
         proofs=proved,
         waits=awaited,
         ready=verdicts.ready(evidence, state.rulings, so_far.unfixed, state.head.sensitive_places),

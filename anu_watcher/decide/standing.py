@@ -58,7 +58,7 @@ def decide(snapshot: Snapshot, troubles: HealthFacts, context: Context) -> Outco
         withdraws_ready=context.state.readiness.announced not in (None, state.readiness.announced),
         opinions_wanted=so_far.opinions_wanted,
         reviewers_to_ask=so_far.reviewers_to_ask,
-        vouched=pull is not None and pull.head == context.accepted and not is_in_doubt,
+        vouched=pull is not None and pull.head == context.enforced_head and not is_in_doubt,
         expects_news=waits.expect_news(so_far.timed, context.now),
         wake_at=min(so_far.wake_at, default=None),
     )

@@ -6,9 +6,11 @@ from typing import Literal
 from anu_watcher.model.decision import Action, Decision
 from anu_watcher.model.status import Condition, View
 from anu_watcher.rules.authorization.amendments import Terms
+from anu_watcher.rules.authorization.dismissals import Dismissal
 from anu_watcher.rules.authorization.rounds import Rounds
 from anu_watcher.rules.findings.state import FindingsState
 from anu_watcher.rules.head.state import HeadState, Intent
+from anu_watcher.rules.hygiene.state import HygieneState
 from anu_watcher.rules.location.state import LastCallback
 from anu_watcher.rules.readiness.state import ReadinessState
 
@@ -23,12 +25,6 @@ class PullState:
 
 
 @dataclass(frozen=True)
-class Dismissal:
-    parts: tuple[str, ...] = ()
-    head: str | None = None  # for a refused push
-
-
-@dataclass(frozen=True)
 class ChainState:
     """One stored row. Each rule has its slice."""
 
@@ -38,6 +34,7 @@ class ChainState:
     rounds: Rounds = field(default_factory=Rounds)
     findings: FindingsState = field(default_factory=FindingsState)
     head: HeadState = field(default_factory=HeadState)
+    hygiene: HygieneState = field(default_factory=HygieneState)
     readiness: ReadinessState = field(default_factory=ReadinessState)
     dismissed: dict[str, Dismissal] = field(default_factory=dict)  # by a condition's key
     rulings: tuple[str, ...] = ()  # the chair's decisions and the handoffs' amendments, for the ready message

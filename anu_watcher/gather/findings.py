@@ -25,7 +25,7 @@ def gather_findings(world: World, context: Context, git: Git, pull: Pull) -> Fin
             raise task.problems[0]
     cases = context.state.findings.cases
     baseline = pull.head
-    accepted = context.accepted
+    accepted = context.enforced_head
     if accepted and accepted != pull.head and (context.state.head.was_pushed or git.commit(accepted)):
         baseline = accepted
 
@@ -85,11 +85,11 @@ class _Pushes:
             return None
         return Touch(self._touch_lines(case), resolves_conflict=case.finding.path in own.conflicts)
 
-    def _touch_lines(self, case: Case) -> bool:
+    def _touch_lines(self, case: Case) -> bool | None:
         finding = case.finding
         # Lines are numbered as in the reviewed commit, and mean nothing in any other.
         if case.since != finding.commit or not finding.lines:
-            return True
+            return None
         return history.touches(self._git, case.since, self._accepted, finding.path, finding.lines)
 
     def cancel_out(self, case: Case) -> bool:

@@ -10,7 +10,7 @@ from anu_watcher.model.errors import InputError, Unavailable
 from anu_watcher.model.handoff import newest_value
 from anu_watcher.model.pull import Pull, Target
 from anu_watcher.model.reason import Reason
-from anu_watcher.rules.findings.posted import posted_findings
+from anu_watcher.rules.findings.posted import no_longer_open
 from anu_watcher.rules.findings.whole_diff import strays
 from anu_watcher.rules.head.bases import Bases
 from anu_watcher.rules.head.facts import ChairsHead, HeadFacts, Lineage, Push
@@ -26,7 +26,7 @@ def gather_head(world: World, context: Context, target: Target, pull: Pull | Non
     facts = HeadFacts(pull, doing_new_work=context.is_doing_new_work)
     if written := _in_handoff(context, mirror, pull):
         return replace(facts, in_handoff=written)
-    if not context.accepted:
+    if not context.enforced_head:
         facts = replace(facts, finished_at=_finished_at(context, mirror, pull))
     accepted = context.state.head.accepted
     if not pull or not accepted:
@@ -40,7 +40,9 @@ def gather_head(world: World, context: Context, target: Target, pull: Pull | Non
     return replace(
         facts,
         push=_push(world, context, target, pull, accepted),
-        finished_findings=_finished_findings(context, pull),
+        finished_findings=no_longer_open(
+            context.state.rounds.ordered, pull, context.chain.tasks, context.state.findings
+        ),
         pusher_lag=world.remotes.forge(target).pusher_lag(),
     )
 
@@ -139,12 +141,3 @@ def _from_unfetched_head(context: Context, pull: Pull, accepted: str) -> Push:
 def read_bases(context: Context, target: Target, pull: Pull, mirror: Mirror) -> Bases:
     bases = Bases(pull.base_branch, context.state.head.base_branch, target.base_branch)
     return replace(bases, default=mirror.default_branch()) if bases.is_retargeted else bases
-
-
-def _finished_findings(context: Context, pull: Pull) -> frozenset[str]:
-    with_waivers = {finding.key for finding in context.state.rounds.ordered if finding.waivers}
-    if not with_waivers:
-        return frozenset()
-    posted = posted_findings(pull, context.chain.tasks, context.state.findings).values()
-    still_open = {finding.key for finding in posted if not finding.resolved}
-    return frozenset(with_waivers - still_open)

@@ -8,7 +8,7 @@ from anu_watcher.decide.assessment import Assessment
 from anu_watcher.decide.conditions import Conditions
 from anu_watcher.decide.context import Context
 from anu_watcher.decide.open_pull import judge_diff, judge_head
-from anu_watcher.decide.state import ChainState, Dismissal, Stored
+from anu_watcher.decide.state import ChainState, Stored
 from anu_watcher.gather.diff import gather_diff
 from anu_watcher.gather.push import PushReader
 from anu_watcher.model.chain import Chain, Task
@@ -17,6 +17,7 @@ from anu_watcher.model.handoff import Handoff
 from anu_watcher.model.messages import Marker
 from anu_watcher.model.pull import Pull
 from anu_watcher.model.status import blank_view
+from anu_watcher.rules.authorization.dismissals import Dismissal
 from anu_watcher.rules.head.facts import HeadFacts
 from anu_watcher.rules.head.state import Authority, HeadState, Step
 from anu_watcher.sources.cue_files import load_judge

@@ -50,6 +50,8 @@ class PushReader:
         spots = tuple(finding.spot for finding in allowance.rounds.ordered)
         context = FixContext(accepted, head, history.fork_point(self.git, self.base, head), spots)
         push = self._judged(push, own, fix.select_fix(own.changes, artifacts, self.hygiene), context)
+        if rejected := allowance.rounds.rejected:
+            push = replace(push, repeats_rejection=self._repeats(rejected.head, head))
         if current := allowance.open_round:
             push = self._within_round(push, current, context)
         return push

@@ -13,7 +13,7 @@ from anu_watcher.model.pull import Pull, Review, Target
 from anu_watcher.rules.findings.posted import posted_findings
 from anu_watcher.rules.findings.state import task_of
 from anu_watcher.rules.head.state import Step
-from anu_watcher.rules.readiness import reviews
+from anu_watcher.rules.readiness import repairs, reviews
 from anu_watcher.rules.readiness.facts import AgentFacts, Coverage, FileReviews, ReadinessFacts
 from anu_watcher.rules.readiness.state import FileReview
 from anu_watcher.sources import activity, history
@@ -21,7 +21,6 @@ from anu_watcher.sources.mirror import Mirror
 from anu_watcher.sources.worktree import Worktree
 
 _HEADS_KEPT = 20
-_REVIEWS_TRIED = 3  # of each reviewer, beyond those of heads that a pass has accepted
 
 
 def gather_file_reviews(context: Context, pull: Pull) -> FileReviews:
@@ -47,7 +46,7 @@ def gather_readiness(world: World, context: Context, target: Target, pull: Pull,
     mirror = world.remotes.mirror(target.remote)
     in_files = (files.by_task[task.id].head for task in context.chain.tasks if task.findings_file)
     verdicts = [*pull.reviews, *(Review(reviews.FILE_REVIEWER, head) for head in in_files if head)]
-    steps = reviews.reviewable(context.state.head.steps) if context.accepted else ()
+    steps = reviews.reviewable(context.state.head.steps) if context.enforced_head else ()
     return ReadinessFacts(
         coverage=tuple(_coverage(verdicts, steps, mirror, pull)),
         conflicts=history.conflicts(mirror, pull.base, pull.head),
@@ -81,7 +80,7 @@ def _between_polls(
     reviewer: str, commits: list[str], steps: Sequence[Step], mirror: Mirror, base: str
 ) -> Coverage | None:
     """A review of a push that no poll saw lies inside a step. None if a newer one is of an accepted head."""
-    for commit in reversed(commits[-_REVIEWS_TRIED:]):
+    for commit in reversed(commits[-reviews.TRIED_BETWEEN_POLLS :]):
         if reviews.at_accepted_head(reviewer, [commit], steps):
             return None
         full = mirror.commit(commit)
@@ -107,13 +106,12 @@ def _unmerged_task(world: World, target: Target, pull: Pull) -> str | None:
 def gather_agent(world: World, context: Context, target: Target, pull: Pull | None, since: float) -> AgentFacts:
     place = context.chain.leader.place
     active_at = activity.last_active(place) if place else 0
-    callbacks = newest_callbacks(context).values()
-    last = max(callbacks, key=lambda each: each.received.written_at, default=None)
-    if not last or last.has_failed or not last.received.callback.git_head or (pull and pull.state == "closed"):
+    finish = repairs.finish_to_check(newest_callbacks(context).values(), pull)
+    if not finish:
         return AgentFacts(active_at=active_at)
     mirror = world.remotes.mirror(target.remote)
     head = pull.head if pull else mirror.tip(target.branch, since)
-    return AgentFacts(last.received, _is_pushed(last.received, head, context, mirror), active_at)
+    return AgentFacts(finish, _is_pushed(finish, head, context, mirror), active_at)
 
 
 def _is_pushed(finish: Received, head: str | None, context: Context, mirror: Mirror) -> bool:

@@ -72,7 +72,7 @@ class Worktree(Git):
         tip = next(filter(None, tips), None)
         return bool(commit and tip and commit.startswith(sha) and self.is_ancestor(commit, tip))
 
-    def push_telltale(self, branch: str) -> Path:
+    def file_of_push(self, branch: str) -> Path:
         """The file that a push from here changes."""
         if self._has_reftable:
             return self.common_dir / "reftable/tables.list"

@@ -103,6 +103,10 @@ def test_a_rejected_head_stays_refused_although_it_is_a_micro_fix():
     assert codes(move(rounds=Rounds(rejected=Rejection(NEW, "")))) == {"rejected"}
 
 
+def test_the_pushes_of_new_work_are_free():
+    assert move(objecting(DELETION), doing_new_work=True) is None
+
+
 def approving(reason, pushed=False):
     finding = OrderedFinding("f", Spot("app.py"), (Waiver.of(reason),), pushed)
     return replace(OPEN_ROUND, ordered=(finding,))
@@ -154,8 +158,8 @@ def test_a_waiver_serves_the_push_that_arrives_together_with_the_resolving():
 @pytest.mark.parametrize(
     ("push", "expected"),
     [
-        (replace(FIX, lineage=Lineage.REWRITTEN), Diverge(needless=True)),
-        (replace(objecting(DELETION), lineage=Lineage.REWRITTEN), Diverge(needless=False)),
+        (replace(FIX, lineage=Lineage.REWRITTEN), Diverge(would_pass_if_judged=True)),
+        (replace(objecting(DELETION), lineage=Lineage.REWRITTEN), Diverge(would_pass_if_judged=False)),
         (Push(NEW, Lineage.ANCESTOR), Diverge()),
     ],
 )

@@ -53,8 +53,9 @@ def test_where_an_accepted_task_finished_is_not_judged_again():
         (LastCallback(FINISH), True, ("collector", "agent")),
         (LastCallback(FINISH, sent_back="an earlier one"), True, ("collector", "chair")),
         (LastCallback(FAILURE), False, ("collector", "chair")),
+        (LastCallback(FAILURE), True, ("collector", "chair")),
     ],
-    ids=["no authorization", "first try", "second try", "failed"],
+    ids=["no authorization", "first try", "second try", "failed", "failed under an authorization"],
 )
 def test_who_hears_of_a_finish_in_the_wrong_folder(last, is_authorized, to):
     assert decide(ELSEWHERE, last, is_authorized).objections[0].to == to

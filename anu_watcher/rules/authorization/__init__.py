@@ -6,7 +6,8 @@
 - Approving a finding gives a *waiver* for each concern that the chair saw, on that file, until the finding is over
   (`waivers.py`). What could not be read, and a secret's value, are never waived.
 - Whoever can write a handoff has the chair's power, so each change of its terms leaves a trace (`amendments.py`).
+- Dismissing a condition, or approving one that has no fix, sets aside what the chair saw and no more (`dismissals.py`).
 
-`chair.py` is what `authorize`, `revoke` and granting a request do. `hints.py` names a setting that would have spared
-the chair a question.
+`verbs.py` is what `approve`, `reject` and `dismiss` mean on each kind of marker, and `chair.py` what `authorize`,
+`revoke` and granting a request do. `hints.py` names a setting that would have spared the chair a question.
 """

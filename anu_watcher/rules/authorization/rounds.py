@@ -10,6 +10,7 @@ from anu_watcher.rules.authorization.waivers import Waiver
 
 DEFAULT_ROUNDS = "default_rounds"  # the id of the authorization that the config gives every task
 APPROVAL = "approval"  # covers an order that the chair gave by command, when nothing else does
+NO_HEAD = "none"
 _PAID_HEADS_KEPT = 50
 
 
@@ -47,13 +48,17 @@ class Rounds:
     current: Round | None = None
     paid_heads: tuple[str, ...] = ()  # a further order about one of these shares the current round
     ordered: tuple[OrderedFinding, ...] = ()
-    sent_back: str | None = None  # once a push is refused in this round: the only head that the agent may still mend
+    sent_back: str | None = None  # set by a round's first refusal: its head, or NO_HEAD if it went to the chair
     rejected: Rejection | None = None  # by the chair
 
     def spending(self, new: Round) -> "Rounds":
         used = self.used | {new.authorization: self.used.get(new.authorization, 0) + 1}
         paid_heads = (*self.paid_heads, new.start)[-_PAID_HEADS_KEPT:]
         return replace(self, used=used, current=new, paid_heads=paid_heads)
+
+    def may_send_back(self, head: str) -> bool:
+        """The agent has one try a round at mending a refused push."""
+        return self.sent_back in (None, head)
 
     def without_spent_approval(self) -> "Rounds":
         """For when nothing is ordered any more. An approval is for its one order, and no authorization."""

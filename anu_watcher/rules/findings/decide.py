@@ -68,9 +68,9 @@ def not_fixed(unfixed: Sequence[Finding], is_at_baseline: bool, still_open: Sequ
     """The chair is not asked while the fix may yet come: with a push that is being judged, or the rest of an order."""
     is_asked = any(condition["topic"] == Topic.FIXED for condition in still_open)
     is_settled = is_at_baseline and not any(map(is_with_agent, still_open))
-    grave = [finding for finding in unfixed if finding.severity == "high"]
-    if grave and (is_asked or is_settled):
-        return [verdicts.not_fixed(grave)]
+    high = [finding for finding in unfixed if finding.severity == "high"]
+    if high and (is_asked or is_settled):
+        return [verdicts.not_fixed(high)]
     return []
 
 

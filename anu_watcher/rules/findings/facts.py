@@ -21,7 +21,7 @@ class Classification:
 class Touch:
     """The agent's accepted pushes have changed a finding's file, since the finding or its approval."""
 
-    at_its_lines: bool
+    at_its_lines: bool | None  # None if it names no lines of the commit from which those pushes count
     resolves_conflict: bool = False
 
 

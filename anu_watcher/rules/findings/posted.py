@@ -12,6 +12,7 @@ from anu_watcher.model.findings_file import FindingsFile
 from anu_watcher.model.pull import Pull
 from anu_watcher.model.text import digest
 from anu_watcher.model.verdict import Verdict
+from anu_watcher.rules.authorization.rounds import OrderedFinding
 from anu_watcher.rules.findings import verdicts
 from anu_watcher.rules.findings.state import FindingsState, version_of
 
@@ -30,6 +31,17 @@ def posted_findings(pull: Pull, tasks: Iterable[Task], state: FindingsState) -> 
         elif state.forwarded.get(thread.key) == version_of(thread):
             posted[thread.key] = thread
     return posted
+
+
+def no_longer_open(
+    ordered: Iterable[OrderedFinding], pull: Pull, tasks: Iterable[Task], state: FindingsState
+) -> frozenset[str]:
+    """The keys of approved findings that are resolved or not to be found. In doubt, a waiver had better end."""
+    with_waivers = {finding.key for finding in ordered if finding.waivers}
+    if not with_waivers:
+        return frozenset()
+    still_open = {key for key, finding in posted_findings(pull, tasks, state).items() if not finding.resolved}
+    return frozenset(with_waivers - still_open)
 
 
 @cached(LRUCache(maxsize=512), key=lambda task, file: (task, file.version), lock=Lock())

@@ -203,9 +203,10 @@ def _as_posted(case: Case, posted: Finding | None, known: Collection[str]) -> Ca
 
 def _with_evidence(case: Case, facts: FindingsFacts) -> Case:
     key = case.finding.key
-    touch = facts.touched.get(key)
-    if touch and (touch.at_its_lines or not touch.resolves_conflict):  # a conflict elsewhere in the file is no fix
-        case = replace(case, file_touched=True, addressed=case.addressed or touch.at_its_lines)
+    if touch := facts.touched.get(key):
+        is_on_target = touch.at_its_lines is not False  # where its lines are not known, its whole file is meant
+        if is_on_target or not touch.resolves_conflict:  # resolving a conflict elsewhere in the file is no fix
+            case = replace(case, file_touched=True, addressed=case.addressed or is_on_target)
     if key in facts.reverted:
         case = replace(case, file_touched=False, addressed=False)
     if facts.opinions and key in facts.opinions and not case.vetted:

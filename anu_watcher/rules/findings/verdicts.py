@@ -77,19 +77,19 @@ def _details(case: Case) -> dict[str, Any]:
     return details
 
 
-def not_fixed(grave: Sequence[Finding]) -> Verdict:
+def not_fixed(high: Sequence[Finding]) -> Verdict:
     """One question for all the HIGH findings that were resolved with no push to their files."""
     reasons = (
         Reason("not_fixed", f"the finding on {place_of(finding)} was resolved, and no push has touched that file")
-        for finding in grave
+        for finding in high
     )
     return Verdict(
         Kind.CHAIR_REQUIRED,
-        f"{count(len(grave), 'HIGH finding')} resolved without a fix",
+        f"{count(len(high), 'HIGH finding')} resolved without a fix",
         to=("chair",),
         reasons=tuple(reasons),
-        details={"findings": list(map(details_of, grave))},
-        parts=tuple(finding.key for finding in grave),
+        details={"findings": list(map(details_of, high))},
+        parts=tuple(finding.key for finding in high),
     )
 
 

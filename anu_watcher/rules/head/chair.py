@@ -12,5 +12,5 @@ def approve(state: HeadState, sha: str, by: str) -> HeadState:
 
 
 def reject(rounds: Rounds, sha: str, note: str) -> Rounds:
-    """That commit goes back to the agent with the note, and stays refused even if it is a micro-fix."""
+    """That commit goes back to the agent with the note, and its change stays refused even if it is a micro-fix."""
     return replace(rounds, rejected=Rejection(sha, note))

@@ -22,7 +22,7 @@ class Refuse:
 class Diverge:
     """The history was rewritten, which is the chair's to accept."""
 
-    needless: bool = False  # judged like any push, it would not have reached the chair
+    would_pass_if_judged: bool = False  # judged like any push, it would not have reached the chair
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,8 @@ def decide(facts: HeadFacts, state: HeadState, allowance: Allowance, settings: H
         return _pin(facts, state, settings)
     if facts.approved:
         return _approved(facts.approved)
-    if facts.doing_new_work and facts.finished_at:
-        return Advance(facts.finished_at, Authority.NEW_WORK, carries_review=False)
+    if facts.doing_new_work:
+        return _new_work(facts)
     if not facts.push or not facts.pull:
         return None
     if facts.push.lineage == Lineage.ANCESTOR:
@@ -53,7 +53,7 @@ def decide(facts: HeadFacts, state: HeadState, allowance: Allowance, settings: H
 
     move = _judge(facts.push, facts, state, allowance)
     if facts.push.lineage == Lineage.REWRITTEN and (settings.rewrites != "judge" or facts.push.unjudgeable):
-        return Diverge(needless=not isinstance(move, Refuse) or move.to_agent)
+        return Diverge(would_pass_if_judged=not isinstance(move, Refuse) or move.to_agent)
     return move
 
 
@@ -75,6 +75,13 @@ def _approved(head: ChairsHead) -> Advance:
     )
 
 
+def _new_work(facts: HeadFacts) -> Advance | None:
+    """Its pushes are free until it finishes."""
+    if not facts.finished_at:
+        return None
+    return Advance(facts.finished_at, Authority.NEW_WORK, carries_review=False)
+
+
 def _behind(state: HeadState, head_from_git: bool) -> Move:
     if not state.was_pushed:
         return None  # the handoff names a head that is still to be pushed
@@ -94,7 +101,13 @@ def _judge(push: Push, facts: HeadFacts, state: HeadState, allowance: Allowance)
         return Advance(push.head, Authority.ANU_HYGIENE, restarts_count=is_rewritten)
     if not push.has_own_change:
         return Advance(push.head, Authority.BASE_SYNC, restarts_count=is_rewritten)
+    if push.repeats_rejection:  # to the chair, or empty commits could pass it back and forth for ever
+        return Refuse((Reason("rejected", "it adds nothing to the push that the chair sent back"), *push.objections))
+    return _judge_fix(push, facts, state, allowance)
 
+
+def _judge_fix(push: Push, facts: HeadFacts, state: HeadState, allowance: Allowance) -> Advance | Refuse | Wait:
+    rounds = allowance.rounds
     current = allowance.round_for_push(state.accepted or "")
     if not current:
         return Refuse((_no_round(allowance), *_objections(push, allowance.lines_per_item)))
@@ -168,5 +181,4 @@ def _pusher_objections(pushers: frozenset[str] | None, allowed: tuple[str, ...] 
 
 
 def _agent_may_mend(objections: list[Reason], push: Push, rounds: Rounds) -> bool:
-    is_first_in_round = rounds.sent_back in (None, push.head)
-    return is_first_in_round and all(reason.code in _MENDABLE for reason in objections)
+    return rounds.may_send_back(push.head) and all(reason.code in _MENDABLE for reason in objections)

@@ -28,6 +28,7 @@ class Push:
     only_removes_artifacts: bool = False
     resolves_conflict: bool = False
     repeats_refusal: bool = False  # it adds nothing to the head that was refused before the present order
+    repeats_rejection: bool = False  # or to the head that the chair rejected
     fix: tuple[Change, ...] = ()  # the own change, less what Rule 3 deals with
     objections: tuple[Reason, ...] = ()  # to its paths and its content
     round_lines: int = 0  # changed since its round began, with this push

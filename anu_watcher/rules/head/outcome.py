@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from anu_watcher.model.verdict import Verdict
-from anu_watcher.rules.authorization.rounds import Allowance, Rounds
+from anu_watcher.rules.authorization.rounds import NO_HEAD, Allowance, Rounds
 from anu_watcher.rules.head import verdicts
 from anu_watcher.rules.head.decide import Diverge, Move, Refuse, Wait
 from anu_watcher.rules.head.facts import HeadFacts, Lineage, Push
@@ -26,7 +26,7 @@ class HeadOutcome:
 
 def outcome_of(move: Move, facts: HeadFacts, state: HeadState, allowance: Allowance, poll: float) -> HeadOutcome:
     """`move` is what `decide` answers on these facts, and `poll` the seconds between sweeps."""
-    rounds = _rounds_after(move, facts, state, allowance)
+    rounds = _rounds_after(move, facts, allowance)
     return HeadOutcome(
         _state_after(move, facts, state, allowance.now),
         rounds,
@@ -54,16 +54,14 @@ def _state_after(move: Move, facts: HeadFacts, state: HeadState, now: float) -> 
     return state
 
 
-def _rounds_after(move: Move, facts: HeadFacts, state: HeadState, allowance: Allowance) -> Rounds:
+def _rounds_after(move: Move, facts: HeadFacts, allowance: Allowance) -> Rounds:
     """A round's first refusal uses up the agent's try, whoever hears of it."""
     rounds = allowance.rounds
     if not isinstance(move, Refuse) or not facts.push or rounds.sent_back:
         return rounds
     if not allowance.round_for_push(facts.push.head):
         return rounds
-    if move.to_agent:
-        return replace(rounds, sent_back=facts.push.head)
-    return replace(rounds, sent_back=state.accepted)  # which no push can be
+    return replace(rounds, sent_back=facts.push.head if move.to_agent else NO_HEAD)
 
 
 def _verdicts(move: Move, facts: HeadFacts, state: HeadState, rounds: Rounds) -> list[Verdict] | None:

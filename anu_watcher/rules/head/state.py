@@ -23,7 +23,7 @@ class Authority(Named):
         return self not in (Authority.PINNED, Authority.AMENDED)
 
     @property
-    def is_a_push(self) -> bool:
+    def shows_activity(self) -> bool:
         """Whether the task's own agent is known to have done something."""
         return self not in (Authority.PINNED, Authority.BASE_SYNC)
 

@@ -91,7 +91,7 @@ def _diverged(diverge: Diverge, push: Push, accepted: str, details: dict[str, An
         reason = Reason(
             "rewritten", f"{push.head[:8]} does not descend from {accepted[:8]}, and the PR's diff {effect}"
         )
-    if diverge.needless:
+    if diverge.would_pass_if_judged:
         details = details | hints.JUDGING_REWRITES
     is_rejected = "note" in details
     return Verdict(

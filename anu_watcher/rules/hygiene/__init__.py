@@ -13,11 +13,13 @@ net diff from the fork point to the PR's real head, and asks of each file, in th
    if the base's ignore rules cover it. It is none if the base keeps such files there, or if another file refers to it.
    Otherwise it is one. Data in a build or hidden folder needs more: the base must both ignore it and lack its folder.
 
-In an artifact PR the rule turns round: reports, work documents and other prose may change, and nothing else may.
+With `strict_documents`, a work document counts wherever it lies. In an artifact PR the rule turns round: reports, work
+documents and other prose may change, and nothing else may.
 
 The outcome is PR_DIFF_CONTAMINATED. It goes to the agent, with commands that move the files to a safe place and stage
-a cleanup that touches nothing else.
+a cleanup that touches nothing else. A fourth cleanup in one round goes to the chair. If the chair dismisses it, those
+files stay, and Rule 2 judges later changes to them.
 
-`artifacts` asks the questions. `names` knows steps 3 and 5, `suspects` step 6, and `facts` what the repository shows.
-`decide` gives the verdict, and `cleanup` its commands.
+`artifacts.py` asks the questions. `names.py` knows steps 3 and 5, `suspects.py` step 6, and `facts.py` what the
+repository shows. `decide.py` gives the verdict, `cleanup.py` its commands, and `state.py` counts the cleanups.
 """

@@ -1,6 +1,7 @@
 """Rule 3's verdict."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from anu_watcher.model.change import Change
 from anu_watcher.model.reason import Reason
@@ -8,6 +9,9 @@ from anu_watcher.model.scope import Scope
 from anu_watcher.model.text import count
 from anu_watcher.model.verdict import Kind, Verdict
 from anu_watcher.rules.hygiene.cleanup import cleanup_commands
+from anu_watcher.rules.hygiene.state import HygieneState
+
+_MAX_CLEANUPS = 3  # in a round
 
 
 def decide(found: Mapping[Change, str], scope: Scope, fork_point: str, head: str) -> list[Verdict]:
@@ -31,3 +35,15 @@ def decide(found: Mapping[Change, str], scope: Scope, fork_point: str, head: str
         parts=tuple(patterns),
     )
     return [verdict]
+
+
+def limit_cleanups(
+    verdicts: list[Verdict], is_news: bool, state: HygieneState, rounds_used: int
+) -> tuple[HygieneState, list[Verdict]]:
+    """A cleanup uses no round, so an agent that keeps leaking would otherwise be ordered about for ever."""
+    if is_news:
+        earlier = state.cleanups if rounds_used == state.rounds_used else 0
+        state = HygieneState(earlier + 1, rounds_used)
+    if state.cleanups <= _MAX_CLEANUPS:
+        return state, verdicts
+    return state, [replace(verdict, to=("chair",)) for verdict in verdicts]

@@ -30,7 +30,7 @@ class LocationOutcome:
 def decide(facts: LocationFacts, last: LastCallback | None, is_authorized: bool = False) -> LocationOutcome:
     seen = list(checkout_faults(facts.worktree_now, facts.branch))
     claimed = _callback_faults(facts, last) if last else {}
-    if last and claimed and is_authorized and not last.accepted and last.sent_back is None:
+    if last and claimed and is_authorized and _may_finish_again(last):
         last = replace(last, sent_back=last.received.id)
 
     objections = []
@@ -46,6 +46,11 @@ def decide(facts: LocationFacts, last: LastCallback | None, is_authorized: bool 
     return LocationOutcome(
         last, [], _acceptance(last, "its callback came from its worktree, and its evidence is durable")
     )
+
+
+def _may_finish_again(last: LastCallback) -> bool:
+    """A failure is the chair's to hear of at once, whatever else is wrong with its callback."""
+    return not last.accepted and not last.has_failed and last.sent_back is None
 
 
 def overrule(outcome: LocationOutcome) -> LocationOutcome:

@@ -11,7 +11,9 @@ A task is ready when each of these proofs has been read from evidence (`proofs.p
 - within the task: no file outside it, and no work artifact.
 - no secret: in any commit.
 
-The chair is told once, and told if it is taken back (`announcing.py`).
+`ready.require_review` and `ready.require_checks` each turn one proof off, and plain git has no checks. The chair is
+told once, and told if it is taken back (`announcing.py`). While an input or a source cannot be read, nothing becomes
+ready and nobody is late: `../health.py` reports that instead.
 
 A proof that is not met waits for somebody, and silence past the deadline goes to the chair (`waits.py`). Failing
 checks, conflicts and unpushed work go to the agent first (`repairs.py`). What the agent itself says can only hold a

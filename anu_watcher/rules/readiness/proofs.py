@@ -103,7 +103,7 @@ def idle_follow_up(leader: str, tasks: Iterable[str], steps: Sequence[Step], las
         return None
     if last and not last.has_failed:
         return None
-    has_pushed = any(step.task_id == leader and step.authority.is_a_push for step in reversed(steps))
+    has_pushed = any(step.task_id == leader and step.authority.shows_activity for step in reversed(steps))
     return None if has_pushed else leader
 
 

@@ -1,6 +1,6 @@
 """What the agent can mend without a finding: failing checks, a conflict, and work that it did not push."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from anu_watcher.model.callback import Received
@@ -11,10 +11,10 @@ from anu_watcher.model.status import Condition
 from anu_watcher.model.text import count, excerpt
 from anu_watcher.model.verdict import Kind, Verdict
 from anu_watcher.rules.authorization.rounds import Allowance, Demand, Rounds
+from anu_watcher.rules.location.state import LastCallback
 from anu_watcher.rules.readiness.facts import AgentFacts
 from anu_watcher.rules.readiness.state import ReadinessState, Repair
 
-_MAX_CLEANUPS = 3  # in a round
 _MAX_CHECKS = 20
 _QUOTED_OUTPUT = 4000
 
@@ -108,17 +108,12 @@ def _failing(pull: Pull, failed: Sequence[FailedCheck]) -> Verdict:
     )
 
 
-def limit_cleanups(
-    verdicts: list[Verdict], is_news: bool, state: ReadinessState, rounds: Rounds
-) -> tuple[ReadinessState, list[Verdict]]:
-    """A cleanup uses no round, so an agent that keeps leaking would otherwise be ordered about for ever."""
-    if is_news:
-        used = sum(rounds.used.values())
-        earlier = state.cleanups if used == state.cleanups_at else 0
-        state = replace(state, cleanups=earlier + 1, cleanups_at=used)
-    if state.cleanups <= _MAX_CLEANUPS:
-        return state, verdicts
-    return state, [replace(verdict, to=("chair",)) for verdict in verdicts]
+def finish_to_check(callbacks: Iterable[LastCallback], pull: Pull | None) -> Received | None:
+    """The chain's newest callback, if it is a success that names a commit. A PR that was given up owes nothing."""
+    last = max(callbacks, key=lambda each: each.received.written_at, default=None)
+    if not last or last.has_failed or not last.received.callback.git_head:
+        return None
+    return None if pull and pull.state == "closed" else last.received
 
 
 def noting_delivery(facts: AgentFacts, state: ReadinessState) -> ReadinessState:

@@ -9,6 +9,7 @@ from anu_watcher.rules.readiness.facts import Coverage, ReadinessFacts
 from anu_watcher.rules.readiness.state import FileReview
 
 FILE_REVIEWER = "a findings file"
+TRIED_BETWEEN_POLLS = 3  # a review of a push that no poll saw counts too, if it is among its reviewer's newest
 
 
 def reviewable(steps: Sequence[Step]) -> Sequence[Step]:

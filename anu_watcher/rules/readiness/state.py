@@ -37,8 +37,6 @@ class ReadinessState:
     repairs: dict[str, Repair] = field(default_factory=dict)  # by kind
     delivered_callback: str | None = None  # its commit was seen in an accepted head
     sent_back_callback: str | None = None  # the agent was told to push its commit
-    cleanups: int = 0  # ordered since a round was last used
-    cleanups_at: int = 0  # how many rounds had been used then
     waiting_since: dict[str, float] = field(default_factory=dict)  # by a wait's key
     excused: tuple[str, ...] = ()  # waits that the chair has given up on
     announced: str | None = None  # the head that the chair was told is ready, until it has to wait again

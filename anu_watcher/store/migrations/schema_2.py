@@ -141,7 +141,7 @@ def _rounds(memory: Json, cases: dict[str, Json], conditions: list[Json]) -> Jso
         "current": _round(rounds["current"]),
         "paid_heads": [rounds["current"]["start"]] if rounds["current"] else [],
         "ordered": [_ordered(case) for case in cases.values() if case["ordered_under"]],
-        "sent_back": memory["steps"][-1]["new"] if has_refusal else None,  # so that it stays with the chair
+        "sent_back": "none" if has_refusal else None,  # so that it stays with the chair
     }
 
 

@@ -1,4 +1,4 @@
-"""What the chair means by approving, rejecting or dismissing a marker. `chair.py` then takes it in."""
+"""What the chair means by approving, rejecting or dismissing a marker. Each rule's `chair.py` then takes it in."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ from anu_watcher.model.status import Condition
 from anu_watcher.model.verdict import Kind, Topic
 
 _ORDERS_A_FIX = (Topic.FINDINGS, Topic.FIXED, Topic.REPAIRS)
-_ACCEPTS = (Topic.WHOLE_DIFF, Topic.UNREAD_REVIEWS, Topic.ASKS)
+_ACCEPTS = (Topic.WHOLE_DIFF, Topic.UNREAD_REVIEWS, Topic.ASKS)  # as they are, since there is nothing to fix
 
 
 class Meaning(NamedTuple):

@@ -12,7 +12,7 @@ from anu_watcher.system.files import signature
 
 
 @dataclass(frozen=True)
-class Telltales:
+class WatchedFiles:
     """They are taken before what they stand for is read, so that no change can slip between the two."""
 
     files: dict[str, str] = field(default_factory=dict)  # path: signature
@@ -24,14 +24,14 @@ def of_a_push(chain: Chain) -> dict[str, str]:
     worktree = Worktree.at(place.worktree) if place else None
     if not place or not worktree:
         return {}
-    file = worktree.push_telltale(place.branch)
+    file = worktree.file_of_push(place.branch)
     return {str(file): signature(file)}
 
 
-def of_locations(context: Context, of_push: dict[str, str]) -> Telltales:
+def of_locations(context: Context, of_push: dict[str, str]) -> WatchedFiles:
     place = context.chain.leader.place
     if not place or context.state.pull.closed:  # a closed task's worktree and evidence may go
-        return Telltales(of_push)
+        return WatchedFiles(of_push)
     callbacks = (last.received.callback for last in newest_callbacks(context).values())
     files = {path for callback in callbacks for path in evidence_paths(callback).values()}
     files.add(os.path.join(place.worktree, ".git"))
@@ -39,4 +39,4 @@ def of_locations(context: Context, of_push: dict[str, str]) -> Telltales:
     if worktree := Worktree.at(place.worktree):
         files.add(str(worktree.git_dir / "HEAD"))
         folders |= {str(folder): below for folder, below in worktree.event_folders().items()}
-    return Telltales({file: signature(file) for file in files} | of_push, folders)
+    return WatchedFiles({file: signature(file) for file in files} | of_push, folders)
