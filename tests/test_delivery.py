@@ -1,6 +1,10 @@
 """Hooks and notifications."""
 
 import json
+import sqlite3
+from contextlib import closing
+
+import pytest
 
 from anu_watcher.outputs import notify
 from tests.support.github import Server
@@ -104,3 +108,32 @@ def test_dismissing_a_finding_withdraws_its_undelivered_order_but_not_the_others
     box.once()
     order = json.loads((box.root / "got").read_bytes())
     assert [marker["details"]["finding_id"] for marker in order["markers"]] == ["kept"]
+
+
+@pytest.fixture
+def blocked_folder(box, task, later):
+    """A file stands where the envelopes go, and has for long enough to be reported."""
+    box.configure(poll_seconds=30)
+    box.once()
+    folder = box.memory / "envelopes"
+    folder.rmdir()
+    folder.write_text("in the way")
+    task.review()
+    for _ in range(6):
+        box.cli("run", "--once", status=None)
+        later(minutes=1)
+    assert "DELIVERY_FAILED" in task.open_kinds()
+    return folder
+
+
+def test_a_recheck_with_the_daemon_down_writes_the_files_that_had_failed(box, task, blocked_folder):
+    blocked_folder.unlink()
+    assert "It is READY" in box.cli("recheck", task.id).stdout
+
+
+def test_a_failure_that_ended_just_before_a_stop_is_cleared_at_the_next_start(box, task, blocked_folder):
+    blocked_folder.unlink()
+    with closing(sqlite3.connect(box.state_dir / "state.db")) as database, database:
+        database.execute("DELETE FROM outbox")
+    box.once()
+    assert task.state == "READY"

@@ -133,3 +133,24 @@ def test_garbage_collection_keeps_accepted_heads_and_lets_unasked_branches_go(bo
 def test_more_names_than_a_pipe_holds_are_resolved(box):
     names = [box.repo.head] * 5000
     assert Worktree.at(box.repo.folder).resolve(*names) == names
+
+
+def test_a_worktree_is_on_the_branch_that_an_alias_stands_for(task):
+    task.git("symbolic-ref", "refs/heads/alias", f"refs/heads/{task.branch}")
+    task.git("symbolic-ref", "HEAD", "refs/heads/alias")
+    assert Worktree.at(task.folder).branch() == task.branch
+
+
+def test_a_head_file_may_end_in_crlf(task):
+    worktree = Worktree.at(task.folder)
+    (worktree.git_dir / "HEAD").write_bytes(f"ref: refs/heads/{task.branch}\r\n".encode())
+    assert worktree.branch() == task.branch
+
+
+def test_a_worktree_is_found_again_when_its_repository_moves_behind_a_link(box, task):
+    link = box.repo.folder
+    link.symlink_to(link.rename(box.root / "first"))
+    assert Worktree.at(task.folder)
+    link.unlink()
+    link.symlink_to((box.root / "first").rename(box.root / "second"))
+    assert Worktree.at(task.folder)

@@ -10,6 +10,7 @@ from anu_watcher.forges.github.budget import Budget
 from anu_watcher.model.errors import Unavailable
 from tests.support import github_bots as bots
 from tests.support.github_objects import CODERABBIT, COPILOT, person
+from tests.support.github_schema import failing
 
 pytest_plugins = ["tests.support.github_fixtures"]
 
@@ -133,6 +134,13 @@ def test_a_pr_that_is_not_ready_sees_one_more_passing_check(github, pr):
     target = replace(pr.target, last_mark=github.swept_mark())
     pr.check_run("required", "SUCCESS")
     assert github.forge.sweep([target])[target.task_id] != target.last_mark
+
+
+def test_a_token_that_reads_only_the_summary_of_checks_gets_a_steady_mark(github, pr):
+    denied = failing("FORBIDDEN", "Resource not accessible by personal access token")
+    pr.overrides["statusCheckRollup"] = {"state": "SUCCESS", "commit": {"oid": pr.head}, "contexts": denied}
+    [target] = as_ready(github, [pr.target])
+    assert github.forge.sweep([target])[target.task_id] == github.observe().mark
 
 
 def test_a_failed_sweep_of_one_pr_is_no_outage_for_another(github, pr):

@@ -137,8 +137,10 @@ class Engine:
             if self._reconciler.answer_callback(leader):
                 self.host.after_callback()
 
-    def deliver(self, hurry: bool = False) -> None:
-        for channel in self.world.outbox.channels():
+    def deliver(self, hurry: bool = False, only: str | None = None) -> None:
+        """On every channel, or `only` on one."""
+        channels = [only] if only else self.world.outbox.channels()
+        for channel in channels:
             self.queue.put(channel, ("deliver", channel), partial(self._deliver, channel, hurry))
 
     def set_timer(self, task: str, watch: Watch) -> None:

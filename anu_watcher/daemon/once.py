@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from anu_watcher.daemon import upkeep
 from anu_watcher.daemon.engine import Engine
 from anu_watcher.daemon.sweeps import Sweeper
+from anu_watcher.model.delivery import FILES
 from anu_watcher.model.text import timestamp
 
 _REREADS = 25  # each run also reads this many PRs in full, the longest unread first
@@ -20,14 +21,17 @@ def start(engine: Engine) -> None:
     world.workspace.scan_until_settled()
 
 
-def forget_departed(engine: Engine) -> None:
-    engine.request_all(task for task in engine.world.records.views() if not engine.world.workspace.chain(task))
+def catch_up(engine: Engine) -> None:
+    """Asks for the passes that no sweep would: on tasks that have left, and on news of deliveries that a stop lost."""
+    world = engine.world
+    engine.request_all(task for task in world.records.views() if not world.workspace.chain(task))
+    engine.request_all(world.outbox.tasks_in_trouble())
 
 
 def judge_all(engine: Engine) -> bool:
     """Returns whether every source could be read."""
     start(engine)
-    forget_departed(engine)
+    catch_up(engine)
     records = engine.world.records
     sweeper = Sweeper(engine, _REREADS)
     sweeper.dormant = records.closed_before(time.time() - engine.world.config.retention_seconds)
@@ -51,4 +55,5 @@ def judge(engine: Engine, tasks: Iterable[str]) -> None:
     start(engine)
     engine.request_all(tasks)
     engine.queue.join()
-    engine.courier.write_files()
+    engine.deliver(only=FILES)
+    engine.queue.join()

@@ -107,7 +107,7 @@ class Service(Host):
         self._sweeper.dormant = upkeep.let_go(self._world)
 
     def _first_sweep(self) -> None:
-        once.forget_departed(self._engine)
+        once.catch_up(self._engine)
         for task, watch in self._engine.watches.copy().items():
             self._interests.note(task, watch.files)
             self._engine.set_timer(task, watch)

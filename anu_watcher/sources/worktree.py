@@ -11,8 +11,6 @@ from anu_watcher.model.text import nfc, to_text
 from anu_watcher.system.files import read_file, signature
 from anu_watcher.system.git import Git, outside_repositories, rewritten_url
 
-_REFTABLE_HEAD = "ref: refs/heads/.invalid"  # the real one is in the table
-
 
 class Worktree(Git):
     def __init__(self, top: Path, git_dir: Path) -> None:
@@ -116,10 +114,10 @@ class Worktree(Git):
 
     def _checked_out(self, head_version: str) -> str:
         """The ref that HEAD names, if any. Starting git would cost a fifth of a task's first pass."""
-        with suppress(FileNotFoundError, InputError):
-            written = to_text(read_file(self.git_dir / "HEAD")).rstrip("\n")
-            if written.startswith("ref: refs/heads/") and written != _REFTABLE_HEAD:
-                return written.removeprefix("ref: ")
+        ref = _symbolic_target(self.git_dir / "HEAD") or ""
+        is_branch = ref.startswith("refs/heads/") and "/." not in ref and ref.isprintable()  # reftable has a dummy
+        if is_branch and not _symbolic_target(self.common_dir / ref):
+            return ref
         return _symbolic_head(self.git_dir, self.name, head_version + signature(self.git_dir / "reftable/tables.list"))
 
     def _rebasing(self) -> str:
@@ -156,16 +154,29 @@ def _origin(git_dir: Path, version: str) -> str | None:
 def _pointer(file: str) -> Path | None:
     """The folder that a `.git` or `commondir` file names, or that it is."""
     version = signature(file)
-    return _follow(file, version) if version else None
-
-
-@lru_cache(maxsize=256)
-def _follow(file: str, version: str) -> Path | None:
-    """A pass opens its worktree several times, and `version` spares it reading the same file again."""
-    if os.path.isdir(file):
-        return Path(file)
+    if not version:
+        return None
     try:
-        named = to_text(read_file(Path(file))).removeprefix("gitdir: ").rstrip("\r\n")
+        named = _named_in(file, version)
+        if named is None:
+            return Path(file)
         return Path(os.path.realpath(os.path.join(os.path.dirname(file), named)))
     except (FileNotFoundError, InputError, ValueError):
         return None
+
+
+@lru_cache(maxsize=256)
+def _named_in(file: str, version: str) -> str | None:
+    """None for a folder. A pass opens its worktree several times, and `version` spares it reading the file again."""
+    if os.path.isdir(file):
+        return None
+    return to_text(read_file(Path(file))).removeprefix("gitdir: ").rstrip("\r\n")
+
+
+def _symbolic_target(file: Path) -> str | None:
+    """The ref that a ref's file names, if it is plainly a symbolic one."""
+    with suppress(FileNotFoundError, InputError):
+        written = read_file(file)
+        if written.startswith(b"ref: "):
+            return to_text(written.removeprefix(b"ref: ").strip())
+    return None

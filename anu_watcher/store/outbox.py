@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from anu_watcher.model.delivery import Delivery
-from anu_watcher.model.verdict import Kind
+from anu_watcher.model.verdict import Kind, Topic
 from anu_watcher.store.database import AMONG, Database, encode
 
 
@@ -53,6 +53,12 @@ class Outbox:
         for task, channel, failure in self._rows(sql, encode(tasks)):
             failures[task][channel] = json.loads(failure)
         return failures
+
+    def tasks_in_trouble(self) -> list[str]:
+        """Those with a delivery that keeps failing, or an open condition that says so."""
+        sql = """SELECT task_id FROM outbox WHERE failure IS NOT NULL
+            UNION SELECT task_id FROM conditions WHERE topic = ?"""
+        return [task for (task,) in self._rows(sql, Topic.DELIVERY)]
 
     def retry_now(self, tasks: Collection[str]) -> None:
         self._rows(f"UPDATE outbox SET due_at = 0 WHERE attempts AND {AMONG}", encode(tasks))

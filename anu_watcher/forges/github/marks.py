@@ -60,5 +60,5 @@ def green_counts(mark: str) -> str | None:
 def _check_counts(rollup: Json | None) -> str:
     contexts = dig(rollup, "contexts")
     counts = digest(dig(contexts, "checkRunCountsByState"), dig(contexts, "statusContextCountsByState"))
-    is_green = not rollup or rollup["state"] == "SUCCESS"
+    is_green = dig(rollup, "state") == "SUCCESS"
     return _GREEN + counts if is_green else counts

@@ -70,7 +70,9 @@ class Reader:
                 pull = _whole(nodes["ids", poll.pr_id], errors["ids", poll.pr_id])
                 if not poll.check_counts and pull["statusCheckRollup"]:
                     counts = _whole(nodes["counted", poll.pr_id], errors["counted", poll.pr_id])
-                    pull["statusCheckRollup"] |= counts["statusCheckRollup"] or {}
+                    # Where the checks cannot be read, a full read gets no summary of them either.
+                    rollup = counts["statusCheckRollup"]
+                    pull["statusCheckRollup"] = rollup and pull["statusCheckRollup"] | rollup
                 self._complete(pull, queries.THREAD_FLAGS)
                 found[poll] = mark_of(pull, [nodes["linked", other] for other in ids], poll.check_counts)
             except Unavailable as error:

@@ -13,8 +13,8 @@ net diff from the fork point to the PR's real head, and asks of each file, in th
    if the base's ignore rules cover it. It is none if the base keeps such files there, or if another file refers to it.
    Otherwise it is one. Data in a build or hidden folder needs more: the base must both ignore it and lack its folder.
 
-With `strict_documents`, a work document counts wherever it lies. In an artifact PR the rule turns round: reports, work
-documents and other prose may change, and nothing else may.
+With `strict_documents`, a new work document counts wherever it lies. In an artifact PR the rule turns round: reports,
+work documents and other prose may change, and nothing else may.
 
 The outcome is PR_DIFF_CONTAMINATED. It goes to the agent, with commands that move the files to a safe place and stage
 a cleanup that touches nothing else. A fourth cleanup in one round goes to the chair. If the chair dismisses it, those
