@@ -24,8 +24,10 @@ from anu_watcher.decide.snapshot import Snapshot
 from anu_watcher.gather import watched_files
 from anu_watcher.gather.diff import known_secrets
 from anu_watcher.gather.head import gather_head
+from anu_watcher.gather.location import Disk
 from anu_watcher.gather.snapshot import gather, gather_health, gather_locations, observe
 from anu_watcher.gather.target import target_of
+from anu_watcher.gather.watched_files import WatchedFiles
 from anu_watcher.gather.world import World, attempt, our_fault
 from anu_watcher.model.chain import Chain
 from anu_watcher.model.errors import Overtaken
@@ -72,7 +74,7 @@ class Reconciler:
     def reconcile(self, task_id: str, since: float) -> Judged | None:
         """Judges the task's chain, if it has one, on a remote no staler than the monotonic time `since`."""
         for attempt_number in range(1, _ATTEMPTS + 1):
-            chain = self._world.workspace.chain(task_id, afresh=True)
+            chain = self._world.workspace.chain(task_id, afresh=attempt_number > 1)
             if not chain:
                 return None
             try:
@@ -110,9 +112,11 @@ class Reconciler:
             if has_new_callback(context):
                 context = self._answer_callbacks(context)
             context, head = self._move_head(context, reading)
-        watched = watched_files.of_locations(context, reading.push_files)
-        snapshot = gather(self._world, context, reading.target, reading.seen, head, reading.since)
-        return self._conclude(replace(context, secrets=context.secrets | snapshot.secrets), snapshot, reading, watched)
+        watched = watched_files.of_the_worktree(context, reading.push_files)
+        disk = Disk()
+        snapshot = gather(self._world, context, reading.target, reading.seen, head, reading.since, disk)
+        context = replace(context, secrets=context.secrets | snapshot.secrets)
+        return self._conclude(context, snapshot, reading, watched.including(disk.signatures))
 
     def _judge_or_own_up(self, chain: Chain, reading: Reading) -> Judged:
         """After a fault of ours, what was applied stands, and the rest is unknown."""
@@ -123,11 +127,11 @@ class Reconciler:
         except Exception as error:
             fault = our_fault(error)
         context = self._load(self._world.workspace.chain(chain.leader.id, afresh=True) or chain)
-        watched = watched_files.of_locations(context, reading.push_files)
+        watched = watched_files.of_the_worktree(context, reading.push_files)
         return self._conclude(context, Snapshot(reading.target, fault), replace(reading, seen=fault), watched)
 
     def _answer_callbacks(self, context: Context) -> Context:
-        locations = gather_locations(context, is_closed=bool(context.state.pull.closed))
+        locations = gather_locations(context, Disk(), is_closed=bool(context.state.pull.closed))
         return self._apply(context, answer_callbacks(locations, context))
 
     def _move_head(self, context: Context, reading: Reading) -> tuple[Context, HeadFacts | Unknown]:
@@ -146,9 +150,7 @@ class Reconciler:
             except HandoffUnwritable as error:
                 return context, replace(facts, unwritable=str(error))
 
-    def _conclude(
-        self, context: Context, snapshot: Snapshot, reading: Reading, watched: watched_files.WatchedFiles
-    ) -> Judged:
+    def _conclude(self, context: Context, snapshot: Snapshot, reading: Reading, watched: WatchedFiles) -> Judged:
         world = self._world
         with world.records.database.lock:  # so that two tasks cannot both report one outage
             context = replace(context, now=time.time())

@@ -33,7 +33,8 @@ def write_head(world: World, context: Context, state: HeadState) -> Chain:
         raise HandoffUnwritable(str(error)) from None
     leader = replace(task, handoff=replace(task.handoff, head_sha=head), handoff_bytes=written)
     # Our own write is no reason for another pass, so long as nothing else has changed meanwhile.
-    fresh = world.workspace.chain(task.id, afresh=True)
+    world.workspace.refresh([chain.file])
+    fresh = world.workspace.chain(task.id)
     if fresh and fresh.leader.id == task.id and fresh.leader.handoff_bytes == written:
         leader = replace(leader, handoff_version=fresh.leader.handoff_version)
     return Chain((*chain.tasks[:-1], leader))

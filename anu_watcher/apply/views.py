@@ -8,8 +8,11 @@ from anu_watcher.model.status import Condition, View, state_of
 from anu_watcher.model.verdict import Topic
 
 
-def views_of(outcome: Outcome, context: Context) -> list[View]:
-    """An earlier task of a chain stands as its leader does, unless it has trouble of its own."""
+def views_of(outcome: Outcome, context: Context, of_all: bool) -> list[View]:
+    """An earlier task of a chain stands as its leader does, unless it has trouble of its own.
+
+    Without `of_all`, one that has no new callback is left for the end of the pass, since a chain can be long.
+    """
     leader = context.leader
     view = outcome.view.copy()
     view["head_sha"] = outcome.state.head.accepted
@@ -23,6 +26,8 @@ def views_of(outcome: Outcome, context: Context) -> list[View]:
     shared_state = state_of(view, own[leader])
     views: list[View] = []
     for task in context.chain.ids[:-1]:
+        if not of_all and outcome.callbacks.get(task) is context.stored.callbacks.get(task):
+            continue
         state = state_of(view, [*own[leader], *own[task]]) if own[task] else shared_state
         views.append({**view, "task_id": task, "led_by": leader, "state": state, "failed": False, "proofs": []})
     views.append({**view, "task_id": leader, "led_by": None, "state": state_of(view, outcome.conditions)})

@@ -126,7 +126,7 @@ def check(file: Path, as_json: bool) -> None:
     Example:
       anu-watcher envelope check memory/callbacks/task-7.json
     """
-    from anu_watcher.gather.location import gather_location
+    from anu_watcher.gather.location import Disk, gather_location
     from anu_watcher.rules.location.decide import decide
     from anu_watcher.rules.location.state import LastCallback
 
@@ -134,9 +134,9 @@ def check(file: Path, as_json: bool) -> None:
     last = LastCallback(parse_callback(parse_json(read_named(file), file), file))
     if config and (known := find_handoff(config, last.received.callback.task_id)):
         worktree = real_path(known.assignment.target_worktree, config.workspace)
-        facts = gather_location(config, last, worktree, known.assignment.branch)
+        facts = gather_location(config, Disk(), last, worktree, known.assignment.branch)
     else:
-        facts = gather_location(config or GuardSettings(), last, None, None)
+        facts = gather_location(config or GuardSettings(), Disk(), last, None, None)
     outcome = decide(facts, last)
     verdicts = [outcome.acceptance] if outcome.acceptance else outcome.objections
     if as_json:

@@ -185,7 +185,7 @@ class Engine:
 
     def _judge(self, task: str, request: _Request) -> str:
         """Returns the task that leads its chain."""
-        chain = self.world.workspace.chain(task, afresh=not request.is_forced)
+        chain = self.world.workspace.chain(task, afresh=True)
         if chain and not request.is_forced and not self.is_stale(chain):
             return chain.leader.id
         if judged := self._reconciler.reconcile(task, request.since):

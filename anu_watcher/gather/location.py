@@ -11,35 +11,53 @@ from anu_watcher.model.errors import Unavailable
 from anu_watcher.rules.location.facts import Checkout, LocationFacts
 from anu_watcher.rules.location.state import LastCallback
 from anu_watcher.sources.worktree import Worktree
-from anu_watcher.system.files import real_path
+from anu_watcher.system.files import real_path, signature
 
 _ADVICE = "Let the watcher's account read it"
 
 
+class Disk:
+    """One look at the disk. The tasks of a chain name the same folders, and each is looked at once."""
+
+    def __init__(self) -> None:
+        self.real_path = cache(real_path)
+        self.signatures: dict[str, str] = {}  # of the evidence, as it was judged
+
+    def exists(self, path: str) -> bool:
+        if path not in self.signatures:
+            self.signatures[path] = signature(path)
+        return bool(self.signatures[path]) or _exists(path)
+
+
 def gather_location(
-    config: GuardSettings, last: LastCallback | None, worktree: str | None, branch: str | None, is_in_use: bool = False
+    config: GuardSettings,
+    disk: Disk,
+    last: LastCallback | None,
+    worktree: str | None,
+    branch: str | None,
+    is_in_use: bool = False,
 ) -> LocationFacts:
     """`worktree` and `branch` are the handoff's, if there is one. While it `is_in_use`, the worktree is checked too."""
-    facts = LocationFacts(worktree, branch, checkout_at(worktree) if worktree and is_in_use else None)
+    worktree_now = checkout_at(worktree) if worktree and is_in_use else None
     if not last:
-        return facts
+        return LocationFacts(worktree, branch, worktree_now)
     callback = last.received.callback
-    paths = evidence_paths(callback)
-    absent = frozenset(name for name, path in paths.items() if not _exists(path))
-    facts = replace(facts, volatile_roots=volatile_roots(config), paths=paths, absent=absent)
+    paths = _evidence_paths(callback, disk)
+    absent = frozenset(name for name, path in paths.items() if not disk.exists(path))
+    facts = LocationFacts(worktree, branch, worktree_now, volatile_roots(config), paths, absent)
     if last.accepted:
         return facts
-    folders = {name: real_path(path, "/") for name in FOLDER_FIELDS if (path := getattr(callback, name))}
+    folders = {name: disk.real_path(path, "/") for name in FOLDER_FIELDS if (path := getattr(callback, name))}
     return _with_checkout(replace(facts, paths=paths | folders), callback, config)
 
 
-def evidence_paths(callback: Callback) -> dict[str, str]:
+def _evidence_paths(callback: Callback, disk: Disk) -> dict[str, str]:
     """By field. A relative one starts at `artifact_root`, and is left out if there is none."""
-    paths = {"artifact_root": real_path(callback.artifact_root, "/")} if callback.artifact_root else {}
+    paths = {"artifact_root": disk.real_path(callback.artifact_root, "/")} if callback.artifact_root else {}
     for name in NULLABLE_FIELDS:
         path = getattr(callback, name)
         if path and (paths or path.startswith(("/", "~"))):
-            paths[name] = real_path(path, paths.get("artifact_root", "/"))
+            paths[name] = disk.real_path(path, paths.get("artifact_root", "/"))
     return paths
 
 

@@ -7,7 +7,7 @@ from anu_watcher.decide.context import Context
 from anu_watcher.decide.snapshot import OpenPull, Snapshot
 from anu_watcher.gather.diff import gather_diff
 from anu_watcher.gather.findings import gather_findings
-from anu_watcher.gather.location import gather_location
+from anu_watcher.gather.location import Disk, gather_location
 from anu_watcher.gather.readiness import gather_agent, gather_file_reviews, gather_readiness
 from anu_watcher.gather.world import World, attempt
 from anu_watcher.model.errors import Unavailable
@@ -35,20 +35,21 @@ def gather(
     seen: Observation | Unknown,
     head: HeadFacts | Unknown,
     since: float,
+    disk: Disk,
 ) -> Snapshot:
     if not context.chain.readable:
         return Snapshot()
     if isinstance(seen, Unknown) or not target:
         is_closed = bool(context.state.pull.closed)
         unknown = seen if isinstance(seen, Unknown) else None
-        return Snapshot(target, unknown, locations=gather_locations(context, is_closed))
+        return Snapshot(target, unknown, locations=gather_locations(context, disk, is_closed))
     pull = seen.pull
     is_closed = pull is not None and pull.state != "open"
     return Snapshot(
         target,
         pull=pull if is_closed or not pull else _gather_open(world, context, target, pull),
         head=head,
-        locations=gather_locations(context, is_closed),
+        locations=gather_locations(context, disk, is_closed),
         agent=attempt(gather_agent, world, context, target, pull, since),
     )
 
@@ -64,7 +65,7 @@ def _gather_open(world: World, context: Context, target: Target, pull: Pull) -> 
     return OpenPull(pull, diff, attempt(gather_findings, world, context, mirror, pull), file_reviews, readiness)
 
 
-def gather_locations(context: Context, is_closed: bool) -> dict[str, LocationFacts | Unknown]:
+def gather_locations(context: Context, disk: Disk, is_closed: bool) -> dict[str, LocationFacts | Unknown]:
     callbacks = newest_callbacks(context)
     locations: dict[str, LocationFacts | Unknown] = {}
     for task in context.chain.tasks:
@@ -73,7 +74,9 @@ def gather_locations(context: Context, is_closed: bool) -> dict[str, LocationFac
         last = to_judge(callbacks.get(task.id), context.stored.callbacks.get(task.id), is_closed)
         is_in_use = needs_worktree(task.id == context.leader, is_closed)
         place = task.place
-        locations[task.id] = attempt(gather_location, context.config, last, place.worktree, place.branch, is_in_use)
+        locations[task.id] = attempt(
+            gather_location, context.config, disk, last, place.worktree, place.branch, is_in_use
+        )
     return locations
 
 

@@ -3,9 +3,7 @@
 import os
 from dataclasses import dataclass, field
 
-from anu_watcher.decide.callbacks import newest_callbacks
 from anu_watcher.decide.context import Context
-from anu_watcher.gather.location import evidence_paths
 from anu_watcher.model.chain import Chain
 from anu_watcher.sources.worktree import Worktree
 from anu_watcher.system.files import signature
@@ -18,6 +16,9 @@ class WatchedFiles:
     files: dict[str, str] = field(default_factory=dict)  # path: signature
     folders: dict[str, bool] = field(default_factory=dict)  # whether to look below it
 
+    def including(self, files: dict[str, str]) -> "WatchedFiles":
+        return WatchedFiles(files | self.files, self.folders)
+
 
 def of_a_push(chain: Chain) -> dict[str, str]:
     place = chain.leader.place
@@ -28,15 +29,13 @@ def of_a_push(chain: Chain) -> dict[str, str]:
     return {str(file): signature(file)}
 
 
-def of_locations(context: Context, of_push: dict[str, str]) -> WatchedFiles:
+def of_the_worktree(context: Context, of_push: dict[str, str]) -> WatchedFiles:
     place = context.chain.leader.place
-    if not place or context.state.pull.closed:  # a closed task's worktree and evidence may go
+    if not place or context.state.pull.closed:  # a closed task's worktree may go
         return WatchedFiles(of_push)
-    callbacks = (last.received.callback for last in newest_callbacks(context).values())
-    files = {path for callback in callbacks for path in evidence_paths(callback).values()}
-    files.add(os.path.join(place.worktree, ".git"))
+    files = [os.path.join(place.worktree, ".git")]
     folders = {os.path.dirname(place.worktree): False}
     if worktree := Worktree.at(place.worktree):
-        files.add(str(worktree.git_dir / "HEAD"))
+        files.append(str(worktree.git_dir / "HEAD"))
         folders |= {str(folder): below for folder, below in worktree.event_folders().items()}
     return WatchedFiles({file: signature(file) for file in files} | of_push, folders)

@@ -124,8 +124,9 @@ class Chains:
             self._states[row] = (revision, state)
         sql = """INSERT INTO tasks (task_id, watched, changed_at, view, place, chain) VALUES (?1, 1, ?2, ?3, ?4, ?5)
             ON CONFLICT (task_id) DO UPDATE SET watched = 1, view = ?3, place = ?4, chain = ?5"""
-        for task, view in zip(chain.tasks, views, strict=True):
-            self._rows(sql, task.id, now, encode(view), encode(task.place), row)
+        places = {task.id: task.place for task in chain.tasks}
+        for view in views:
+            self._rows(sql, view["task_id"], now, encode(view), encode(places[view["task_id"]]), row)
         return row
 
     def _has_revision(self, row: str, revision: str) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
 from typing import Any
 
 from anu_watcher.model.callback import EVIDENCE_FIELDS, Received
@@ -106,12 +105,17 @@ def _evidence_faults(facts: LocationFacts) -> Iterator[Reason]:
         path = facts.paths.get(field)
         if not path:
             continue
-        if roots := [root for root in facts.volatile_roots if PurePosixPath(path).is_relative_to(root)]:
+        if roots := [root for root in facts.volatile_roots if _is_under(path, root)]:
             yield Reason("volatile", f"{field} {path} is under {roots[0]}", path)
         elif field in facts.absent:
             yield Reason("missing", f"{field} {path} does not exist", path)
         elif field in facts.uncommitted:
             yield Reason("in_worktree", f"{field} {path} is not committed, and would go with the worktree", path)
+
+
+def _is_under(path: str, folder: str) -> bool:
+    """Both are resolved."""
+    return f"{path}/".startswith(folder.removesuffix("/") + "/")
 
 
 def _objection(kind: Kind, reasons: list[Reason]) -> Verdict:
