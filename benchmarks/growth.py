@@ -3,7 +3,6 @@
 import sqlite3
 import statistics
 import time
-from collections import namedtuple
 from contextlib import closing
 
 from benchmarks import scenes
@@ -11,14 +10,10 @@ from benchmarks.measure import Arrivals, report, timed
 from tests.support.sandbox import GRANT, Task, gemini, until
 
 FINDINGS = 20
-ChainCost = namedtuple("ChainCost", "push in_all mebibytes")
 
 
 def run(root):
-    short, long = (_chain(scenes.sandbox(root / f"chain-{length}"), length) for length in (10, 100))
-    report("100 follow-ups against 10: a push", long.push, short.push, 2)
-    report("100 follow-ups against 10: all its passes", long.in_all, short.in_all, 12, "s")
-    report("100 follow-ups against 10: the database", long.mebibytes, short.mebibytes, 12, "MiB")
+    _chains(root)
 
     times = _pushes(scenes.sandbox(root / "pushes"), 1000)
     report("1,000 pushes to one PR, in all, against 100", sum(times), sum(times[:100]), 12, "s")
@@ -47,26 +42,51 @@ def _await_view(task, path, value):
         until(lambda: database.execute(sql, (task.id, path, value)).fetchall(), 300, pause=0.002)
 
 
-def _chain(box, length):
-    """Each follow-up gets its findings, pushes a fix, has them resolved, and finishes."""
-    first = box.task(files={"app.py": scenes.MODULE}, authorizations=[GRANT | {"max_rounds": 1000}])
-    scenes.start_and_judge(box)
-    arrivals = Arrivals(box.memory / "events")
-    pushes = []
-    in_all = 0
-    for number in range(1, length + 1):
-        task = Task(box, first.repo, f"{first.id}+{number}", first.folder, first.branch).hand_off()
+def _chains(root):
+    """One long chain takes turns with ten short ones, so that the machine's moods fall on both alike."""
+    long = _Chain(root / "long")
+    shorts = []
+    for number in range(10):
+        shorts.append(short := _Chain(root / f"short-{number}"))
+        for _ in range(10):
+            short.follow_up()
+            long.follow_up()
+        short.box.close()
+    long.box.close()
+    late_pushes = [seconds for short in shorts for seconds in short.pushes[-5:]]
+    in_all = statistics.mean(short.in_all for short in shorts)
+    report("100 follow-ups against 10: a push", statistics.median(long.pushes[-5:]), statistics.median(late_pushes), 2)
+    report("100 follow-ups against 10: all its passes", long.in_all, in_all, 12, "s")
+    report("100 follow-ups against 10: the database", long.mebibytes(), shorts[0].mebibytes(), 12, "MiB")
+
+
+class _Chain:
+    def __init__(self, root):
+        self.box = scenes.sandbox(root)
+        self.first = self.box.task(files={"app.py": scenes.MODULE}, authorizations=[GRANT | {"max_rounds": 1000}])
+        scenes.start_and_judge(self.box)
+        self.arrivals = Arrivals(self.box.memory / "events")
+        self.pushes = []
+        self.in_all = 0
+
+    def follow_up(self):
+        """It gets its findings, pushes a fix, has them resolved, and finishes."""
+        first = self.first
+        number = len(self.pushes) + 1
+        task = Task(self.box, first.repo, f"{first.id}+{number}", first.folder, first.branch).hand_off()
         findings = [{"body": gemini(f"Edge case {number}.{each} is not handled.")} for each in range(FINDINGS)]
         task.review(*findings)
-        in_all += timed(lambda task=task: _await_view(task, "$.state", "FIXING"))
-        pushes.append(_push(task, arrivals, number))
+        self.in_all += timed(lambda: _await_view(task, "$.state", "FIXING"))
+        self.pushes.append(_push(task, self.arrivals, number))
         task.review(*(finding | {"resolved": True} for finding in findings))
         task.callback()
-        in_all += pushes[-1] + timed(lambda task=task: _await_view(task, "$.state", "READY"))
-    box.close()
-    with closing(sqlite3.connect(box.state_dir / "state.db")) as database:
-        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    return ChainCost(statistics.median(pushes[-5:]), in_all, (box.state_dir / "state.db").stat().st_size / 2**20)
+        self.in_all += self.pushes[-1] + timed(lambda: _await_view(task, "$.state", "READY"))
+
+    def mebibytes(self):
+        file = self.box.state_dir / "state.db"
+        with closing(sqlite3.connect(file)) as database:
+            database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        return file.stat().st_size / 2**20
 
 
 def _pushes(box, count):

@@ -10,8 +10,11 @@ from queue import SimpleQueue
 
 from watchdog import events
 from watchdog.observers import Observer
+from watchdog.observers.inotify_move_event_grouper import InotifyMoveEventGrouper
 
 BIN = Path(sys.executable).parent
+# By default, a rename whose halves are read apart now and then keeps us from hearing of a marker for 0.4 s.
+InotifyMoveEventGrouper.delay = 0.001
 
 
 def timed(action):
