@@ -103,7 +103,7 @@ class Reconciler:
         context = self._load(chain)
         # Decisions are read before the handoffs, and confirmed at each commit. So the two are one view.
         fresh = self._world.workspace.chain(chain.leader.id, afresh=True)
-        if not fresh or fresh.handoffs != chain.handoffs:
+        if not fresh or not fresh.says_the_same_as(chain):
             raise Overtaken
         context = self._apply(context, hear_chair(context))
         head: HeadFacts | Unknown = HeadFacts()

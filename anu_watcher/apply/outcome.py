@@ -35,8 +35,9 @@ def apply(world: World, context: Context, outcome: Outcome, conclusion: Conclusi
     with world.records.database.transaction():
         if conclusion or outcome.hears_decisions:
             _confirm_decisions(world, context)
-        views = views_of(outcome, context, of_all=bool(conclusion) or not stored.row)
-        row = world.chains.save(context.chain, stored, outcome.state, views, context.now)
+        row = world.chains.save(stored, outcome.state)
+        for view, tasks in views_of(outcome, context, of_all=bool(conclusion) or not stored.row):
+            world.chains.save_view(context.chain, row, view, tasks, context.now)
         world.chains.save_callbacks(stored.callbacks, outcome.callbacks)
         world.records.replace_conditions(ids, stored.conditions, outcome.conditions)
         _carry_out(world, context, outcome)

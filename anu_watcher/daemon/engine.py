@@ -185,7 +185,8 @@ class Engine:
 
     def _judge(self, task: str, request: _Request) -> str:
         """Returns the task that leads its chain."""
-        chain = self.world.workspace.chain(task, afresh=True)
+        # A file event has read its file already. A command's change may be ahead of its event.
+        chain = self.world.workspace.chain(task, afresh=request.is_forced)
         if chain and not request.is_forced and not self.is_stale(chain):
             return chain.leader.id
         if judged := self._reconciler.reconcile(task, request.since):

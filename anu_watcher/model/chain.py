@@ -87,6 +87,14 @@ class Chain:
         assert self.leader.place
         return Path(self.leader.place.file)
 
+    def says_the_same_as(self, other: "Chain") -> bool:
+        """In its handoffs and its findings. A change to a site's own keys in a handoff is none."""
+
+        def said(chain: Chain) -> list[object]:
+            return [(task.handoff, task.place, task.findings_version) for task in chain.tasks]
+
+        return self is other or said(self) == said(other)
+
     @cached_property
     def authorizations(self) -> tuple[Authorization, ...]:
         """A follow-up that repeats an id repeats that authorization, with the rounds that it has used."""

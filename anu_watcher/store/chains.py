@@ -114,7 +114,7 @@ class Chains:
     def watches(self) -> dict[str, Watch]:
         return {task: _decode(Watch, text) for task, text in self._column("watch")}
 
-    def save(self, chain: Chain, stored: Stored, state: ChainState, views: Sequence[View], now: float) -> str:
+    def save(self, stored: Stored, state: ChainState) -> str:
         """Returns the id of the chain's row."""
         row = stored.row or os.urandom(8).hex()
         cached = self._states.get(row)
@@ -122,12 +122,16 @@ class Chains:
             revision = os.urandom(8).hex()  # not a counter, since a transaction may be rolled back
             self._rows("REPLACE INTO chains VALUES (?, ?, ?, ?)", row, state.key, revision, encode(state))
             self._states[row] = (revision, state)
-        sql = """INSERT INTO tasks (task_id, watched, changed_at, view, place, chain) VALUES (?1, 1, ?2, ?3, ?4, ?5)
-            ON CONFLICT (task_id) DO UPDATE SET watched = 1, view = ?3, place = ?4, chain = ?5"""
-        places = {task.id: task.place for task in chain.tasks}
-        for view in views:
-            self._rows(sql, view["task_id"], now, encode(view), encode(places[view["task_id"]]), row)
         return row
+
+    def save_view(self, chain: Chain, row: str, view: View, tasks: Collection[str], now: float) -> None:
+        """For each of these tasks of the chain, with its own id."""
+        wanted = set(tasks)
+        places = {task.id: task.place for task in chain.tasks if task.id in wanted}
+        sql = """INSERT INTO tasks (task_id, watched, changed_at, view, place, chain)
+            SELECT key, 1, ?1, json_set(?2, '$.task_id', key), value, ?3 FROM json_each(?4) WHERE true
+            ON CONFLICT (task_id) DO UPDATE SET watched = 1, view = excluded.view, place = excluded.place, chain = ?3"""
+        self._rows(sql, now, encode(view), row, encode(places))
 
     def _has_revision(self, row: str, revision: str) -> bool:
         return bool(self._rows("SELECT 1 FROM chains WHERE id = ? AND revision = ?", row, revision))

@@ -19,13 +19,14 @@ NAME = "state.db"
 SCHEMA_VERSION = 2
 _BUSY_SECONDS = 30
 AMONG = "task_id IN (SELECT value FROM json_each(?))"
+_ENCODER = json.JSONEncoder(default=vars, separators=(",", ":"), check_circular=False)
 
 
 def encode(value: object) -> str | None:
     """As JSON, with dataclasses as objects."""
     if value is None:
         return None
-    return json.dumps(value, default=vars, separators=(",", ":"))
+    return _ENCODER.encode(value)
 
 
 class Database:
