@@ -36,7 +36,10 @@ def inbox(task: str | None, full: bool, as_json: bool) -> None:
     """
     with LocalState(required_folders()) as state:
         daemon = state.daemon()
-        tasks = [each for member in state.chain(task) for each in state.tasks(member)] if task else state.tasks()
+        if task:
+            tasks = [each for member in state.chain(task) for each in state.tasks(member)]
+        else:
+            tasks = state.tasks(with_proofs=False)
     asked = [(standing, question) for standing in tasks for question in _questions(standing, short=not as_json)]
     if as_json:
         say_json({"daemon": daemon, "items": [_as_json(*each) for each in asked]})

@@ -44,12 +44,12 @@ class LocalState:
         health = {"running": lock.is_held(self.folders.state_dir), "last_pass_at": None}
         return health | (self.records.meta("daemon") or {})
 
-    def tasks(self, only: str | None = None) -> list[TaskStatus]:
+    def tasks(self, only: str | None = None, with_proofs: bool = True) -> list[TaskStatus]:
         """Most urgent first."""
         only = only and nfc(only)
         conditions = defaultdict(list)
         with self.records.database.transaction(writes=False):
-            views = self.records.views([only] if only else None)
+            views = self.records.views([only] if only else None, with_proofs)
             for condition in self.records.conditions(views):
                 conditions[condition["task_id"]].append(condition)
         if not (only and views):

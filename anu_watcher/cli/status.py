@@ -46,7 +46,7 @@ def status(task: str | None, show_closed: bool, watch: bool, as_json: bool) -> N
         with suppress(KeyboardInterrupt):
             _watch(folders, task, show_closed or bool(task), as_json)
         return
-    reading = _read(folders, task)
+    reading = _read(folders, task, with_proofs=as_json or bool(task))
     if as_json:
         say_json(reading.as_json())
     elif task:
@@ -96,9 +96,9 @@ def wait(task: str, states: tuple[str, ...], timeout: float, as_json: bool) -> N
         sys.exit(OBJECTS if state == State.CLOSED else COULD_NOT_TELL)
 
 
-def _read(folders: Folders, task: str | None) -> _Reading:
+def _read(folders: Folders, task: str | None, with_proofs: bool = True) -> _Reading:
     with LocalState(folders) as state:
-        return _Reading(state.daemon(), state.tasks(task))
+        return _Reading(state.daemon(), state.tasks(task, with_proofs))
 
 
 def _watch(folders: Folders, task: str | None, show_closed: bool, as_json: bool) -> None:

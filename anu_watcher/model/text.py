@@ -7,6 +7,8 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
+_DIGITS = re.compile("([0-9]+)")
+
 
 def nfc(text: str) -> str:
     return unicodedata.normalize("NFC", text)
@@ -105,7 +107,7 @@ def excerpt(text: str, length: int = 160) -> str:
 
 def natural_order(text: str) -> list[str | int]:
     """Sorts task-9+2 before task-9+10."""
-    parts: list[str | int] = list(re.split(r"([0-9]+)", text))
+    parts: list[str | int] = list(_DIGITS.split(text))
     parts[1::2] = map(int, parts[1::2])
     return parts
 

@@ -21,11 +21,12 @@ class Records:
         self.database = database
         self._rows = database.rows
 
-    def views(self, tasks: Collection[str] | None = None) -> dict[str, View]:
-        """Of the tasks that are watched."""
-        sql = "SELECT task_id, view FROM tasks WHERE watched"
-        rows = self._rows(sql) if tasks is None else self._rows(f"{sql} AND {AMONG}", encode(tasks))
-        return {task: json.loads(view) for task, view in rows}
+    def views(self, tasks: Collection[str] | None = None, with_proofs: bool = True) -> dict[str, View]:
+        """Of the tasks that are watched. Proofs are most of a view, and a list of tasks shows none."""
+        column = "view" if with_proofs else "json_set(view, '$.proofs', json_array())"
+        sql = f"SELECT '[' || coalesce(group_concat({column}), '') || ']' FROM tasks WHERE watched"
+        [(text,)] = self._rows(sql) if tasks is None else self._rows(f"{sql} AND {AMONG}", encode(tasks))
+        return {view["task_id"]: view for view in json.loads(text)}
 
     def places(self) -> dict[str, Place]:
         rows = self._rows("SELECT task_id, place FROM tasks WHERE place IS NOT NULL")
