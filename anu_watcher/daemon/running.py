@@ -65,7 +65,6 @@ def serve(config: Config, reread: Callable[[], Config]) -> None:
     service = Service(new_engine(config, tokens))
     service.start()
     gc.freeze()  # what start-up loaded never dies, and a parsed file would make the collector walk it again and again
-    gc.set_threshold(2_000)  # from here on there is garbage: each parsed file, which holds its whole syntax tree
     log.log("started", message=f"drop a handoff into {config.folder('handoffs')}, or run `anu-watcher track`")
     systemd.tell("READY=1")
     while _next_signal(signals, systemd, service.is_healthy) == signal.SIGHUP:

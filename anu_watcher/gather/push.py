@@ -35,13 +35,15 @@ class PushReader:
         old_fork = None
         if lineage == Lineage.REWRITTEN:
             old_fork = accepted_fork or next(iter(self.git.merge_bases(self.base, accepted)), None)
+        elif self.git.merge_bases(self.base, head) == [accepted_fork]:
+            old_fork = accepted_fork  # both heads leave the base there, so git need not be asked about the older
         try:
             own = history.own_change(self.git, self.base, accepted, head, old_fork)
         except history.Tangled as tangle:
             return Push(head, lineage, unjudgeable=Reason("conflict", str(tangle)))
 
         push = Push(head, lineage, merges_base=own.merges_base, resolves_conflict=bool(own.conflicts))
-        artifacts = self._artifacts_around(accepted, head)
+        artifacts = self._artifacts_around(accepted, head, old_fork if lineage == Lineage.DESCENDANT else None)
         if fix.is_cleanup(own, artifacts, self._undone(own, accepted, head), self.hygiene):
             return replace(push, has_own_change=bool(own.paths), only_removes_artifacts=True)
         if fix.is_empty(own, artifacts):
@@ -63,13 +65,14 @@ class PushReader:
             return Lineage.ANCESTOR
         return Lineage.REWRITTEN
 
-    def _artifacts_around(self, old: str, head: str) -> fix.Artifacts:
-        before = self._artifacts_at(old)
+    def _artifacts_around(self, old: str, head: str, old_fork: str | None = None) -> fix.Artifacts:
+        before = self._artifacts_at(old, old_fork)
         pr_diff = history.pr_diff(self.git, self.base, head, count_lines=bool(before))
         return fix.Artifacts(before, self._artifacts_at(head), pr_diff)
 
-    def _artifacts_at(self, head: str) -> set[str]:
-        found = find_artifacts(self.git, self.hygiene, history.fork_point(self.git, self.base, head), head)
+    def _artifacts_at(self, head: str, fork_point: str | None = None) -> set[str]:
+        fork_point = fork_point or history.fork_point(self.git, self.base, head)
+        found = find_artifacts(self.git, self.hygiene, fork_point, head)
         return {change.path for change in found}.difference(self.kept_artifacts)
 
     def _undone(self, own: OwnChange, accepted: str, head: str) -> set[str]:

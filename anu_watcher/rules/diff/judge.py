@@ -64,6 +64,8 @@ class Judge:
         if lines > budget:
             detail = f"{lines} changed lines, and the limit is {budget}"
             judgement.reasons.append(Reason(Code.SCOPE, detail, concern=Concern.SIZE))
+        for diff in diffs:
+            diff.release()
         return judgement
 
     def push(
@@ -84,6 +86,8 @@ class Judge:
             unparsed=tuple(diff.path for diff in diffs if diff.lacks_grammar),
             comments_only=frozenset(diff.path for diff in diffs if diff.changes_only_comments),
         )
+        for diff in diffs:
+            diff.release()
         return judged, judgement.if_new
 
     @property

@@ -80,6 +80,12 @@ class FileDiff:
             self.old = Version(self.path, edit.before, self.language, is_fragment=True)
             self.new = Version(self.path, edit.after, self.language, is_fragment=True)
 
+    def release(self) -> None:
+        """For when it has been judged."""
+        for version in (self.old, self.new):
+            if tree := vars(version).get("tree"):
+                tree.release()
+
     @property
     def lacks_grammar(self) -> bool:
         return self.is_code and self.language.kind == "program" and not self.language.grammar

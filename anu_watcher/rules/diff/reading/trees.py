@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from importlib import import_module
+from weakref import WeakSet
 
 import tree_sitter
 from tree_sitter import Node
@@ -64,6 +65,12 @@ class Tree:
         self.source = text.encode(errors="backslashreplace") + b"\n"
         parser = tree_sitter.Parser(_grammar(*language.grammar))
         self.root = parser.parse(_within_grammar(language, self.source)).root_node
+        self._nested: WeakSet[Statement] = WeakSet()
+
+    def release(self) -> None:
+        """Parts each statement from its parent. The collector cannot see how large a tree such a pair keeps alive."""
+        for statement in list(self._nested):
+            statement.parent = None
 
     def statements(self) -> list[Statement]:
         return self.group(self.root.named_children, None)
@@ -79,6 +86,8 @@ class Tree:
             if node.type not in _DECORATORS:
                 statements.append(_TreeStatement(self, together, parent))
                 together = []
+        if parent:
+            self._nested.update(statements)
         return statements
 
     def is_comment(self, node: Node) -> bool:
