@@ -131,7 +131,7 @@ def check(file: Path, as_json: bool) -> None:
     from anu_watcher.rules.location.state import LastCallback
 
     config = guard_settings_if_any()
-    last = LastCallback(parse_callback(parse_json(read_named(file), file), file))
+    last = LastCallback(parse_callback(parse_json(read_named(file), file), file, quickly=True))
     if config and (known := find_handoff(config, last.received.callback.task_id)):
         worktree = real_path(known.assignment.target_worktree, config.workspace)
         facts = gather_location(config, Disk(), last, worktree, known.assignment.branch)

@@ -20,6 +20,8 @@ from anu_watcher.store import lock
 from anu_watcher.store.database import NAME, Database
 from anu_watcher.system import log
 
+_M_ARENA_MAX = -8  # as in malloc.h
+
 
 @contextmanager
 def sole_judge(config: Config) -> Iterator[None]:
@@ -57,6 +59,7 @@ def serve(config: Config, reread: Callable[[], Config]) -> None:
     """Runs the daemon until SIGTERM or SIGINT. SIGHUP reloads the config."""
     from anu_watcher.daemon.service import Service
 
+    _share_one_heap()
     signals: SimpleQueue[int] = SimpleQueue()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda received, _: signals.put(received))
@@ -79,6 +82,14 @@ def serve(config: Config, reread: Callable[[], Config]) -> None:
     systemd.tell("STOPPING=1")
     service.stop()
     log.log("stopped")
+
+
+def _share_one_heap() -> None:
+    """glibc would give threads heaps of their own, each of which keeps what it has freed. Python runs one at a time."""
+    import ctypes
+
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def _next_signal(signals: SimpleQueue[int], systemd: Systemd, is_healthy: Callable[[], bool]) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from anu_watcher.decide.context import Context
 from anu_watcher.gather.world import World
@@ -75,9 +75,8 @@ class _Pushes:
 
     def __init__(self, git: Git, base: str, accepted: str) -> None:
         self._git = git
-        self._base = base
         self._accepted = accepted
-        self._own_since = cache(self._read_own)
+        self._own_since = cache(partial(_own_change, git, base, accepted))
 
     def touch(self, case: Case) -> Touch | None:
         own = self._own_since(case.since)
@@ -96,15 +95,15 @@ class _Pushes:
         own = self._own_since(case.since)
         return own is not None and case.finding.path not in own.paths
 
-    def _read_own(self, commit: str) -> OwnChange | None:
-        """None if the accepted head is not past that commit, or the commit is gone."""
-        git = self._git
-        if commit in ("", self._accepted) or not git.commit(commit) or git.is_ancestor(self._accepted, commit):
-            return None
-        try:
-            return history.own_change(git, self._base, commit, self._accepted)
-        except history.Tangled:
-            return OwnChange(tuple(git.changes(commit, self._accepted)))
+
+def _own_change(git: Git, base: str, accepted: str, commit: str) -> OwnChange | None:
+    """None if the accepted head is not past that commit, or the commit is gone."""
+    if commit in ("", accepted) or not git.commit(commit) or git.is_ancestor(accepted, commit):
+        return None
+    try:
+        return history.own_change(git, base, commit, accepted)
+    except history.Tangled:
+        return OwnChange(tuple(git.changes(commit, accepted)))
 
 
 def _opinions(world: World, context: Context) -> Mapping[str, tuple[Reason, ...]] | None:

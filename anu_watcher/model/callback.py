@@ -1,12 +1,13 @@
 """The envelope that a finish script sends, with the eleven fields that say where it ran."""
 
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from anu_watcher.model.errors import FieldError, InputError
 from anu_watcher.model.handoff import OptionalCommit, TaskId, short_branch
-from anu_watcher.model.validation import LENIENT, Check, Checked, validate, without_blanks
+from anu_watcher.model.validation import LENIENT, Check, Checked, pick, validate, without_blanks
 
 
 def _folder(path: str, field: str) -> str:
@@ -23,6 +24,7 @@ def _document(path: str, field: str) -> str:
 
 FolderPath = Annotated[str | None, Check(_folder)]
 DocumentPath = Annotated[str | None, Check(_document)]
+Outcome = Literal["success", "failure"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +51,7 @@ class Callback(Location):
     __pydantic_config__ = LENIENT
 
     task_id: TaskId
-    outcome: Literal["success", "failure"] = "success"
+    outcome: Outcome = "success"
 
 
 LOCATION_FIELDS = tuple(each.name for each in fields(Location))
@@ -69,8 +71,11 @@ class Received:
     written_at: float = 0
 
 
-def parse_callback(data: object, file: Path | str) -> Received:
-    """A missing location field is no error here: it is Rule 4's to object to."""
+def parse_callback(data: object, file: Path | str, quickly: bool = False) -> Received:
+    """A missing location field is no error here: it is Rule 4's to object to.
+
+    With `quickly`, pydantic is loaded only to convert or explain what is not plainly right.
+    """
     if not isinstance(data, dict):
         raise InputError("should be an object with keys", file)
     given = without_blanks(data)
@@ -78,4 +83,14 @@ def parse_callback(data: object, file: Path | str) -> Received:
         given["outcome"] = given["outcome"].strip().lower()
     present = given.keys() | (data.keys() & NULLABLE_FIELDS)
     missing = tuple(name for name in LOCATION_FIELDS if name not in present)
-    return Received(validate(Callback, given, file), missing, str(file))
+    callback = (quickly and _if_plain(given)) or validate(Callback, given, file)
+    return Received(callback, missing, str(file))
+
+
+def _if_plain(given: dict[str, Any]) -> Callback | None:
+    kinds: dict[str, type] = {each.name: str for each in fields(Callback)}
+    with suppress(TypeError, FieldError):
+        callback = Callback(**pick(given, **kinds | {"verification_commands": list}))
+        if callback.outcome in get_args(Outcome):
+            return callback
+    return None

@@ -175,6 +175,20 @@ def test_only_a_callbacks_documents_may_be_blank(field, value, is_missing):
     assert (field in parse_callback({"task_id": "t", field: value}, "c").missing) is is_missing
 
 
+@pytest.mark.parametrize(
+    "given",
+    [{"git_head": " ABCDEF12 "}, {"git_head": 1234567}, {"outcome": "Failure"}, {"git_branch": "refs/heads/b", "x": 1}],
+)
+def test_a_callback_reads_the_same_with_or_without_pydantic(given):
+    data = {"task_id": "t"} | given
+    assert parse_callback(data, "c", quickly=True) == parse_callback(data, "c")
+
+
+@pytest.mark.parametrize(("field", "value"), [("outcome", "fine"), ("git_head", "x"), ("verification_commands", "a")])
+def test_a_quick_reading_of_a_callback_finds_its_fault(field, value):
+    assert fields_at_fault(parse_callback, {"task_id": "t", field: value}, "c", True) == [field]
+
+
 @pytest.fixture
 def config(tmp_path):
     def write(text):
