@@ -32,7 +32,7 @@ def conclude(
     mark = None if isinstance(seen, Unknown) else seen.mark
     if target:
         is_ready = any(condition["topic"] == Topic.READINESS for condition in outcome.conditions)
-        target = replace(target, expects_news=outcome.expects_news, is_ready=is_ready, last_mark=mark)
+        target = replace(target, expects_news=outcome.expects_news, is_ready=is_ready)
     pull = None if isinstance(seen, Unknown) else seen.pull
     watch = Watch(version, mark, watched.files, watched.folders, target, context.now, outcome.wake_at)
     write_back, posted = _write_back(world, context, outcome, target, pull)

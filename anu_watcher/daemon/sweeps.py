@@ -79,7 +79,9 @@ class Sweeper:
 
     def _target(self, chain: Chain) -> Target | None:
         watch = self._engine.watches.get(chain.leader.id)
-        return watch.target if watch else target_of(chain, self._world.config, None)
+        if not watch:
+            return target_of(chain, self._world.config, None)
+        return watch.target and self._as_last_judged(watch.target)
 
     def _updated_source(self, name: str, targets: list[Target]) -> _Source:
         pace = self._world.remotes.forge(targets[0]).pace(targets, self._world.config.poll_seconds)
@@ -151,7 +153,7 @@ class Sweeper:
         return unchanged
 
     def _as_last_judged(self, target: Target) -> Target:
-        """A pass may have ended since the sweep was queued."""
+        """With what the newest pass found, which may have ended since a sweep was queued."""
         watch = self._engine.watches.get(target.task_id)
         if not watch or not watch.target:
             return target

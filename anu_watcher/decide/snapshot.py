@@ -38,8 +38,8 @@ class Snapshot:
 
     @property
     def secrets(self) -> frozenset[str]:
-        if isinstance(self.pull, OpenPull) and not isinstance(self.pull.diff, Unknown):
-            return frozenset(leak.value for leak in self.pull.diff.leaks)
+        if isinstance(self.pull, OpenPull) and (diff := known(self.pull.diff)):
+            return frozenset(leak.value for leak in diff.leaks)
         return frozenset()
 
     @property

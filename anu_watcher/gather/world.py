@@ -4,14 +4,14 @@ import sqlite3
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import ParamSpec, TypeVar
+from typing import ParamSpec
 
 from anu_watcher.decide.state import Stored
 from anu_watcher.forges.remotes import Remotes
 from anu_watcher.model.chain import Chain
 from anu_watcher.model.config import Config
 from anu_watcher.model.errors import InputError, Unavailable
-from anu_watcher.model.unknown import Unknown
+from anu_watcher.model.unknown import Fact, Unknown
 from anu_watcher.sources.classification import Classifier
 from anu_watcher.sources.ledger import read_ledger
 from anu_watcher.sources.workspace import Workspace
@@ -22,7 +22,6 @@ from anu_watcher.store.records import Records
 from anu_watcher.system.log import log
 
 Arguments = ParamSpec("Arguments")
-Fact = TypeVar("Fact")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A finding's prose, as the scorer sees it."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -57,9 +58,9 @@ class Comment:
     def passage(self, sentences: Sequence[Sentence]) -> Passage:
         """Its features are its vocabulary, how many hints each concept has, and the comment's circumstances."""
         features = self._circumstances.union(*(sentence.vocabulary for sentence in sentences))
-        hints = [hint for sentence in sentences for hint in sentence.hints]
-        for hint in set(hints):
-            features.update(f"${hint} {nth}" for nth in range(1, min(hints.count(hint), _MOST_HINTS) + 1))
+        hints = Counter(hint for sentence in sentences for hint in sentence.hints)
+        for hint, number in hints.items():
+            features.update(f"${hint} {nth}" for nth in range(1, min(number, _MOST_HINTS) + 1))
         return Passage(sentences, features)
 
     @cached_property

@@ -21,7 +21,7 @@ _OVERLAP = 100
 _HARMLESS = "@harmless"
 _UNSPACED = "々ぁ-ゖァ-ヺー-鿿"  # Japanese and Chinese
 _UNSPACED_LETTER = re.compile(f"[{_UNSPACED}]")
-_EAST_ASIAN_LETTER = re.compile(f"[가-힣{_UNSPACED}]")
+_TAKES_ANY_ENDING = re.compile(f"[가-힣{_UNSPACED}]")
 _TOKEN = re.compile(rf"[^\W_가-힣{_UNSPACED}]+|[가-힣]+|[{_UNSPACED}]+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])|\n")
 _CAMEL_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
@@ -126,7 +126,7 @@ def _with_boundaries(words: str, is_stem: bool) -> str:
     """A space marks a word's boundary. A stem and Korean take any ending, and unspaced text matches anywhere."""
     if not _UNSPACED_LETTER.match(words):
         words = " " + words
-    if is_stem or _EAST_ASIAN_LETTER.match(words[-1]):
+    if is_stem or _TAKES_ANY_ENDING.match(words[-1]):
         return words
     return words + " "
 

@@ -24,17 +24,17 @@ class Artifacts:
     pr_diff: Mapping[str, Change]  # the whole PR after the push, by path
 
     @property
-    def former(self) -> list[Change]:
-        """Files that stay in the PR and have stopped being artifacts, as a clean merge of the base can make them.
+    def has_former(self) -> bool:
+        """Whether a file stays in the PR and has stopped being an artifact, as a clean merge of the base can make it.
 
-        Rule 2 never read them, so all of each is judged now.
+        Rule 2 never read it, so all of it is judged now.
         """
-        return [self.pr_diff[path] for path in sorted(self.before - self.after) if path in self.pr_diff]
+        return not (self.before - self.after).isdisjoint(self.pr_diff)
 
 
 def is_cleanup(own: OwnChange, artifacts: Artifacts, undone: Collection[str], hygiene: Hygiene) -> bool:
     """Whether the push only takes back artifacts. `undone` are paths that came and went between two polls."""
-    if artifacts.former:
+    if artifacts.has_former:
         return False
     if not own.paths:
         return any(hygiene.artifact_pattern(path, True) for path in undone)
@@ -43,7 +43,7 @@ def is_cleanup(own: OwnChange, artifacts: Artifacts, undone: Collection[str], hy
 
 
 def is_empty(own: OwnChange, artifacts: Artifacts) -> bool:
-    return not own.paths and not artifacts.former
+    return not own.paths and not artifacts.has_former
 
 
 def select_fix(own: Iterable[Change], artifacts: Artifacts, hygiene: Hygiene) -> list[Change]:
